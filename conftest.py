@@ -58,9 +58,9 @@ def _optimization(request):
 @pytest.fixture
 def gpu_tuning(monkeypatch):
     """Make the CPU take the GPU's side of every choice by back end."""
-    from jaxnet import backend
+    from jaxnet.core import hardware
 
-    monkeypatch.setattr(backend, "CPU", backend.GPU)
+    monkeypatch.setattr(hardware, "CPU", hardware.GPU)
     jax.clear_caches()
     yield
     jax.clear_caches()

@@ -20,7 +20,7 @@ def describe_machine():
     import scipy.linalg  # noqa: F401  (loads the BLAS that the baselines use)
     from threadpoolctl import threadpool_info
 
-    from jaxnet.backend import count_cores
+    from jaxnet.core.hardware import count_cores
 
     kernels = {
         library.get("architecture") or library["internal_api"] for library in threadpool_info()

@@ -17,7 +17,7 @@ from benchmarks.timing import (
     sweep_timer,
     versus,
 )
-from jaxnet.backend import count_cores
+from jaxnet.core.hardware import count_cores
 
 REAL_NETWORKS = ["power.gml", "ca-GrQc.txt", "ca-CondMat.txt"]
 

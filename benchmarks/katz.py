@@ -15,7 +15,7 @@ from benchmarks.timing import (
     sweep_timer,
     versus,
 )
-from jaxnet.backend import count_cores
+from jaxnet.core.hardware import count_cores
 from jaxnet.studies.katz import FRACTIONS, PROBABILITIES, SIZES, block_similarity
 
 SIZES_AND_PROBABILITIES = (list(SIZES), PROBABILITIES)

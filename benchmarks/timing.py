@@ -14,7 +14,7 @@ import numpy as np
 from jax.experimental.compilation_cache import compilation_cache
 
 import jaxnet
-from jaxnet.backend import count_cores
+from jaxnet.core.hardware import count_cores
 
 SPAWN = multiprocessing.get_context("spawn")
 

@@ -9,6 +9,7 @@ from jaxnet.centrality.katz import katz_centrality
 from jaxnet.centrality.non_backtracking import non_backtracking_centrality
 from jaxnet.centrality.pagerank import pagerank
 from jaxnet.centrality.random_walk import random_walk_centrality
+from jaxnet.core.checks import ConvergenceError
 from jaxnet.dynamics.guidance import search_guidance
 from jaxnet.dynamics.search import Searches, search
 from jaxnet.dynamics.sir import Curves, Epidemic, mean_infection_time, simulate_sir, sir_curves
@@ -16,7 +17,6 @@ from jaxnet.generators.block_model import erdos_renyi, stochastic_block_model
 from jaxnet.generators.lfr import lfr_benchmark
 from jaxnet.generators.likelihood import stochastic_block_model_log_prob
 from jaxnet.generators.preferential import barabasi_albert
-from jaxnet.graph.checks import ConvergenceError
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import as_graph, stack
 from jaxnet.graph.hops import hop_distances

@@ -4,9 +4,10 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from jaxnet.backend import wide_types
-from jaxnet.graph.adjacency import Adjacency, divide, is_directed
-from jaxnet.graph.checks import Check, require
+from jaxnet.core.arithmetic import divide
+from jaxnet.core.checks import Check, require
+from jaxnet.core.precision import wide_types
+from jaxnet.graph.adjacency import Adjacency, is_directed
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import breadth_first, unweighted
 from jaxnet.graph.measure import Input

@@ -10,15 +10,17 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from jaxnet.backend import epsilon, tuned, wide_types
 from jaxnet.centrality.betweenness import per_pair
+from jaxnet.core.checks import Check, require
+from jaxnet.core.hardware import tuned
+from jaxnet.core.indexing import take
+from jaxnet.core.precision import epsilon, wide_types
+from jaxnet.core.sorting import sort_columns, stable_order
 from jaxnet.graph import adjacency as graphs
-from jaxnet.graph.adjacency import Adjacency, Arcs, take, undirected, without_loops
-from jaxnet.graph.checks import Check, require
+from jaxnet.graph.adjacency import Adjacency, Arcs, undirected, without_loops
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import is_first, joins_equal, sum_by_label, weak_labels
 from jaxnet.graph.measure import Input
-from jaxnet.graph.pairs import stable_order
 from jaxnet.solvers.m_matrix import gauss_jordan, grounded_inverse
 
 WORST_ROUNDING = 1e-5
@@ -123,7 +125,7 @@ def _sum_currents(
             first, second = (take(part, u) - take(part, v) for part in potentials)
             drops = (first + second).T
             connected = labels[:, None] == take(labels, u)[None, :]
-            drops = _sort_columns(jnp.where(connected, drops, jnp.finfo(dtype).max))
+            drops = sort_columns(jnp.where(connected, drops, jnp.finfo(dtype).max))
             above = take(members, u)[None, :] - below
             gaps = jnp.where(above > 0, drops[1:] - drops[:-1], 0)
             totals = totals.at[u].add(weights * (gaps * below * (above - 1)).sum(axis=0))
@@ -136,20 +138,3 @@ def _sum_currents(
         return totals
 
     return tuned(lambda tuning: min(edges.weights.size, max(16, tuning.block_entries // size)), run)
-
-
-def _sort_columns(values: Float[Array, "nodes columns"]) -> Float[Array, "nodes columns"]:
-    """A bitonic network, which on a CPU is ten times faster than `lax.sort` for many columns."""
-    rows = jnp.arange(len(values), dtype=jnp.int32)
-    masks = [
-        mask
-        for level in range(1, (len(values) - 1).bit_length() + 1)
-        for mask in (2**level - 1, *(2**bit for bit in reversed(range(level - 1))))
-    ]
-
-    def exchange(values: Array, mask: Array) -> tuple[Array, None]:
-        partners = jnp.where(rows ^ mask < rows.size, rows ^ mask, rows)
-        others, is_lower = take(values, partners), (rows < partners)[:, None]
-        return jnp.where(is_lower, jnp.minimum(values, others), jnp.maximum(values, others)), None
-
-    return lax.scan(exchange, values, jnp.array(masks, jnp.int32))[0]

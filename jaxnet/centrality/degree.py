@@ -4,8 +4,8 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
+from jaxnet.core.checks import Check
 from jaxnet.graph.adjacency import Adjacency, is_directed, strengths, without_loops
-from jaxnet.graph.checks import Check
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import unweighted
 from jaxnet.graph.measure import Input

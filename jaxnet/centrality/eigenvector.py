@@ -6,7 +6,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
-from jaxnet.backend import wide_types
+from jaxnet.core.checks import Check
+from jaxnet.core.precision import wide_types
 from jaxnet.graph.adjacency import (
     Adjacency,
     Matrix,
@@ -15,7 +16,6 @@ from jaxnet.graph.adjacency import (
     normalized,
     times,
 )
-from jaxnet.graph.checks import Check
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import (
     is_first,

@@ -8,9 +8,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float
 
-from jaxnet.backend import matmul, tuned
-from jaxnet.graph.adjacency import Adjacency, divide, undirected
-from jaxnet.graph.checks import Check, check_finite
+from jaxnet.core.arithmetic import divide
+from jaxnet.core.checks import Check, check_finite
+from jaxnet.core.hardware import tuned
+from jaxnet.core.precision import matmul
+from jaxnet.graph.adjacency import Adjacency, undirected
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import unweighted
 from jaxnet.graph.labelling import is_first, sum_by_label, weak_labels

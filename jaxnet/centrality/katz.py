@@ -7,8 +7,10 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float
 
-from jaxnet.graph.adjacency import Adjacency, divide, reweighted, unit_length
-from jaxnet.graph.checks import Check, as_number, check_finite
+from jaxnet.core.arguments import as_number
+from jaxnet.core.arithmetic import divide, unit_length
+from jaxnet.core.checks import Check, check_finite
+from jaxnet.graph.adjacency import Adjacency, reweighted
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input
 from jaxnet.proximity.discount import check_discount, discounts

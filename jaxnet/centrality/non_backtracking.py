@@ -4,18 +4,10 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float
 
-from jaxnet.backend import wide_types
-from jaxnet.graph.adjacency import (
-    Adjacency,
-    Arcs,
-    astype,
-    divide,
-    strengths,
-    times,
-    undirected,
-    unit_length,
-)
-from jaxnet.graph.checks import Check, require
+from jaxnet.core.arithmetic import divide, unit_length
+from jaxnet.core.checks import Check, require
+from jaxnet.core.precision import wide_types
+from jaxnet.graph.adjacency import Adjacency, Arcs, astype, strengths, times, undirected
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import unweighted
 from jaxnet.graph.labelling import sum_by_label, until_unchanged, weak_labels

@@ -9,26 +9,21 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Float
 
-from jaxnet.backend import wide_types
+from jaxnet.core.arguments import as_number
+from jaxnet.core.arithmetic import divide
+from jaxnet.core.checks import Check, require
+from jaxnet.core.precision import wide_types
+from jaxnet.core.tracing import is_traced, on_host_if_possible, without_gradient
 from jaxnet.graph.adjacency import (
     Adjacency,
     Arcs,
     astype,
-    divide,
     is_directed,
     keep_arcs,
     normalized,
     strengths,
     times,
     transitions,
-)
-from jaxnet.graph.checks import (
-    Check,
-    as_number,
-    is_traced,
-    on_host_if_possible,
-    require,
-    without_gradient,
 )
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import is_closed, is_first, strong_labels, sum_by_label, weak_labels

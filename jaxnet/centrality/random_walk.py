@@ -4,8 +4,9 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
-from jaxnet.graph.adjacency import Adjacency, divide, normalized, strengths, undirected
-from jaxnet.graph.checks import Check
+from jaxnet.core.arithmetic import divide
+from jaxnet.core.checks import Check
+from jaxnet.graph.adjacency import Adjacency, normalized, strengths, undirected
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import sum_by_label, weak_labels
 from jaxnet.graph.measure import Input

@@ -9,7 +9,7 @@ import jax
 
 from jaxnet.cli import centrality, info, proximity, search, sweep
 from jaxnet.cli.common import notify
-from jaxnet.graph.checks import ConvergenceError
+from jaxnet.core.checks import ConvergenceError
 from jaxnet.version import __version__
 
 CACHE_WORTHY_SECONDS = 0.1

@@ -9,7 +9,7 @@ from jaxnet.cli.agreement_plot import plot_agreement
 from jaxnet.cli.common import check_destination, network_command, notify, plot_option
 from jaxnet.cli.measures import CENTRALITIES, parameter_options, prepare
 from jaxnet.cli.progress import elapsed_time
-from jaxnet.graph.checks import ConvergenceError
+from jaxnet.core.checks import ConvergenceError
 from jaxnet.io.read import Network
 from jaxnet.io.tables import aligned_lines, write_csv
 

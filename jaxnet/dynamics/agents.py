@@ -11,8 +11,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
-from jaxnet.backend import Tuning, tuned
-from jaxnet.graph.adjacency import IN_BOUNDS, Adjacency, take
+from jaxnet.core.hardware import Tuning, tuned
+from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.graph.adjacency import Adjacency
 
 WIDTH = 16
 FEWEST_LANES = 16

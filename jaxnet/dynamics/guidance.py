@@ -8,9 +8,10 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
-from jaxnet.dynamics.arguments import as_nodes
+from jaxnet.core.arguments import as_floats
+from jaxnet.core.checks import Check, enforce, require, spoil
+from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.graph.adjacency import Adjacency, strengths, without_loops
-from jaxnet.graph.checks import Check, as_floats, enforce, on_host_if_possible, require, spoil
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike, graph_or_matrix
 from jaxnet.graph.hops import hop_distances, unweighted
@@ -55,7 +56,7 @@ def search_guidance(
         raise ValueError(f"{kind} guidance takes {takes}, not {unknown.pop()}")
     graph = graph_or_matrix(graph, round_up=True)
     given = Input(graph)
-    targets, checks = as_nodes(given, targets, "target")
+    targets, checks = given.select_or_all(targets, "target")
     valid = enforce(checks)
     guidance = spoil(compute(graph, targets, **options), valid)
     if known is None:

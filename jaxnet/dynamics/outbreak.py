@@ -11,8 +11,10 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int
 
-from jaxnet.graph.adjacency import Adjacency, Arcs, check_none_lost, normalized, take, without_loops
-from jaxnet.graph.checks import Check, or_float64, require
+from jaxnet.core.checks import Check, require
+from jaxnet.core.indexing import take
+from jaxnet.core.precision import or_float64
+from jaxnet.graph.adjacency import Adjacency, Arcs, check_none_lost, normalized, without_loops
 from jaxnet.graph.neighbours import NeighbourTable
 from jaxnet.solvers.shortest_paths import shortest_paths
 

@@ -7,10 +7,12 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
+from jaxnet.core.arguments import as_count, as_floats, as_key, as_rate
+from jaxnet.core.checks import Check, require
+from jaxnet.core.indexing import take
+from jaxnet.core.tracing import is_traced
 from jaxnet.dynamics.agents import NO_NODE, Mission, Streets, walk
-from jaxnet.dynamics.arguments import as_key, as_nodes, as_rate
-from jaxnet.graph.adjacency import Adjacency, take
-from jaxnet.graph.checks import Check, as_count, as_floats, is_traced, require
+from jaxnet.graph.adjacency import Adjacency
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input
@@ -65,8 +67,8 @@ def search(
     Reference: D. Helic, *Regular Equivalence in Informed Network Search*.
     """
     key, given = as_key(key), Input(graph)
-    sources, source_checks = as_nodes(given, sources, "source")
-    targets, target_checks = as_nodes(given, targets, "target")
+    sources, source_checks = given.select_or_all(sources, "source")
+    targets, target_checks = given.select_or_all(targets, "target")
     if sources.shape[: targets.ndim] != targets.shape:
         raise ValueError(
             f"sources must have the shape of targets, {targets.shape}, with or without one more "

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from jaxnet.dynamics.arguments import as_key, as_nodes, as_rate
+from jaxnet.core.arguments import as_count, as_floats, as_key, as_rate
+from jaxnet.core.checks import Check, enforce, require
 from jaxnet.dynamics.outbreak import Contagion, check_times
 from jaxnet.graph.adjacency import Adjacency
-from jaxnet.graph.checks import Check, as_count, as_floats, enforce, require
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input, Kernel
 from jaxnet.graph.neighbours import NeighbourTable, solve_in_blocks
@@ -129,7 +129,7 @@ def _evaluate(
     *more: Any,
 ) -> Result:
     key, given = as_key(key), Input(graph)
-    sources, checks = as_nodes(given, sources, "source")
+    sources, checks = given.select_or_all(sources, "source")
     given.require_memory(3, sources, remedy="take some sources at a time, with sources=")
     infection_rate, infects = as_rate(infection_rate, "infection_rate", given.dtype)
     recovery_rate, recovers = as_rate(recovery_rate, "recovery_rate", given.dtype)

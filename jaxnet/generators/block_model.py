@@ -10,19 +10,11 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Float
 
-from jaxnet.backend import default_float, wide_types
-from jaxnet.graph.checks import (
-    Check,
-    as_count,
-    as_floats,
-    enforce,
-    is_traced,
-    nearly_equal,
-    on_host_if_possible,
-    require,
-    spoil,
-    without_gradient,
-)
+from jaxnet.core.arguments import as_count, as_floats, as_key, as_number
+from jaxnet.core.arithmetic import nearly_equal
+from jaxnet.core.checks import Check, enforce, require, spoil
+from jaxnet.core.precision import default_float, wide_types
+from jaxnet.core.tracing import is_traced, on_host_if_possible, without_gradient
 from jaxnet.graph.container import TOO_MANY_EDGES, Graph
 
 ALL_PAIRS_LIMIT = 1024
@@ -49,6 +41,7 @@ def stochastic_block_model(
     >>> int(graph.edge_mask.sum())
     6
     """
+    key = as_key(key)
     sizes, probabilities, checks = block_parameters(sizes, probabilities)
     valid = enforce(checks)
     if capacity is None:
@@ -69,9 +62,7 @@ def erdos_renyi(
     >>> int(erdos_renyi(jax.random.key(0), 5, 1.0).edge_mask.sum())
     10
     """
-    probability = as_floats(probability, "probability")
-    if probability.ndim:
-        raise ValueError(f"probability must be one number, but has shape {probability.shape}")
+    key, probability = as_key(key), as_number(probability, "probability")
     sizes = [as_count(num_nodes, "num_nodes", minimum=1)]
     return stochastic_block_model(key, sizes, probability.reshape(1, 1), capacity=capacity)
 

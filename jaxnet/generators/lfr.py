@@ -11,10 +11,12 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
-from jaxnet.backend import default_float
+from jaxnet.core.arguments import as_count, as_key, as_number
+from jaxnet.core.checks import spoil
+from jaxnet.core.precision import default_float
+from jaxnet.core.tracing import is_traced, without_gradient
 from jaxnet.generators.block_model import ALL_PAIRS_LIMIT
 from jaxnet.generators.wiring import is_graphical, wire_communities
-from jaxnet.graph.checks import as_count, as_floats, is_traced, spoil, without_gradient
 from jaxnet.graph.container import TOO_MANY_EDGES, Graph, to_device
 
 TOLERANCE = 0.01
@@ -65,6 +67,7 @@ def lfr_benchmark(
     Reference: A. Lancichinetti, S. Fortunato and F. Radicchi, *Benchmark graphs for testing
     community detection algorithms* (2008).
     """
+    key = as_key(key)
     counts = {
         "num_nodes": as_count(num_nodes, "num_nodes", minimum=2),
         "max_degree": as_count(max_degree, "max_degree", minimum=1),
@@ -100,10 +103,7 @@ def lfr_benchmark(
 
 def _as_real(value: Any, name: str) -> Any:
     """One precision for constant and traced parameters gives both the same graph."""
-    value = as_floats(without_gradient(value), name, np.dtype(np.float32))
-    if value.ndim:
-        raise ValueError(f"{name} must be one number, but has shape {value.shape}")
-    return value
+    return as_number(without_gradient(value), name, np.dtype(np.float32))
 
 
 def _as_typed(value: Any) -> float:

@@ -7,9 +7,10 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float
 
+from jaxnet.core.arguments import as_floats
+from jaxnet.core.checks import Check
 from jaxnet.generators.block_model import block_parameters
 from jaxnet.graph.adjacency import Adjacency, undirected
-from jaxnet.graph.checks import Check, as_floats
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input
 

@@ -8,8 +8,8 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Int
 
-from jaxnet.backend import default_float
-from jaxnet.graph.checks import as_count
+from jaxnet.core.arguments import as_count, as_key
+from jaxnet.core.precision import default_float
 from jaxnet.graph.container import TOO_MANY_EDGES, Graph, pad_end
 
 NOBODY = -1
@@ -26,7 +26,7 @@ def barabasi_albert(
     >>> int(barabasi_albert(jax.random.key(0), 20, 3).edge_mask.sum())
     60
     """
-    links = as_count(edges_per_node, "edges_per_node", minimum=1)
+    key, links = as_key(key), as_count(edges_per_node, "edges_per_node", minimum=1)
     num_nodes = as_count(num_nodes, "num_nodes", minimum=1)
     if num_nodes < 2 * links + 1:
         raise ValueError(

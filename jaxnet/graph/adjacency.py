@@ -11,15 +11,12 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float, Int, Shaped
 
-from jaxnet.graph.checks import Check, nearly_equal, or_float64, require
+from jaxnet.core.arithmetic import divide, nearly_equal
+from jaxnet.core.checks import Check, require
+from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.core.precision import or_float64
 from jaxnet.graph.container import NOT_SYMMETRIC, Graph, used_slots
 from jaxnet.graph.pairs import merge_repeats, weights_both_ways
-
-IN_BOUNDS: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
-
-
-def take(values: Shaped[Array, "nodes *rest"], nodes: Int[Array, "..."]) -> Array:
-    return values.at[nodes].get(**IN_BOUNDS)
 
 
 @jax.tree_util.register_dataclass
@@ -184,21 +181,6 @@ def keep_arcs(adjacency: Same, keep: Bool[Array, "..."]) -> Same:
 def without_loops(adjacency: Same) -> Same:
     senders, receivers = adjacency.ends
     return keep_arcs(adjacency, senders != receivers)
-
-
-def divide(numerator: Any, denominator: Array) -> Array:
-    """A quotient that is 0, with derivative 0, where the denominator is."""
-    return jnp.where(denominator > 0, numerator / jnp.where(denominator > 0, denominator, 1), 0)
-
-
-def root(squares: Array) -> Array:
-    """A square root with the derivative 0 at 0."""
-    return jnp.where(squares > 0, jnp.sqrt(jnp.where(squares > 0, squares, 1)), 0)
-
-
-def unit_length(vectors: Float[Array, "*batch entries"]) -> Float[Array, "*batch entries"]:
-    """Each vector scaled to length 1, unless it is 0."""
-    return divide(vectors, root((vectors * vectors).sum(axis=-1, keepdims=True)))
 
 
 def transitions(adjacency: Adjacency) -> Adjacency:

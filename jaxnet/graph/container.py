@@ -10,19 +10,11 @@ import numpy as np
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
-from jaxnet.backend import default_float
-from jaxnet.graph.checks import (
-    Check,
-    as_count,
-    as_floats,
-    check_weights,
-    enforce,
-    is_traced,
-    nearly_equal,
-    on_host_if_possible,
-    require,
-    spoil,
-)
+from jaxnet.core.arguments import as_count, as_floats
+from jaxnet.core.arithmetic import nearly_equal
+from jaxnet.core.checks import Check, enforce, require, spoil
+from jaxnet.core.precision import default_float
+from jaxnet.core.tracing import is_traced, on_host_if_possible, without_gradient
 from jaxnet.graph.pairs import weights_both_ways
 
 Result = TypeVar("Result")
@@ -300,3 +292,12 @@ def _to_undirected(graph: Graph) -> Graph:
     # At weight 0 the sum has the one-sided derivative, which `max` would halve.
     larger = jnp.where((both > 0).any(axis=1) | (low == high), both.max(axis=1), both.sum(axis=1))
     return replace(graph, senders=low, receivers=high, weights=larger, directed=False)
+
+
+def check_weights(weights: Any, used: Any = True) -> Check:
+    xp, weights, used = on_host_if_possible(without_gradient(weights), used)
+    return require(
+        (weights >= 0) & xp.isfinite(weights) | ~used,
+        "weights are strengths and must be finite and non-negative, but one is {weight}",
+        weight=weights,
+    )

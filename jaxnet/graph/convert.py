@@ -8,7 +8,9 @@ from typing import Any, TypeAlias
 import jax
 import numpy as np
 
-from jaxnet.graph.checks import as_count, as_floats, nearly_equal, on_host_if_possible
+from jaxnet.core.arguments import as_count, as_floats
+from jaxnet.core.arithmetic import nearly_equal
+from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.graph.container import Graph, as_square_matrix, pad_end, to_device
 
 GraphLike: TypeAlias = Any

@@ -6,8 +6,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
+from jaxnet.core.checks import Check
 from jaxnet.graph.adjacency import Adjacency, Arcs, reweighted
-from jaxnet.graph.checks import Check
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import FEWER_ROWS, Input
 from jaxnet.graph.neighbours import NeighbourTable, carry, solve_in_blocks

@@ -7,7 +7,8 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Bool, Int
 
-from jaxnet.graph.adjacency import IN_BOUNDS, Adjacency, keep_arcs, take
+from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.graph.adjacency import Adjacency, keep_arcs
 from jaxnet.graph.neighbours import NeighbourTable, solve_in_blocks
 
 

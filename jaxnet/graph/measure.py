@@ -11,19 +11,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxnet.backend import devices, free_memory, map_batch, tuned
+from jaxnet.core.arithmetic import nearly_equal
+from jaxnet.core.checks import Check, enforce, require, spoil
+from jaxnet.core.hardware import devices, free_memory, map_batch
+from jaxnet.core.tracing import is_traced, on_host_if_possible
 from jaxnet.graph.adjacency import Adjacency, Arcs, Matrix, keep_arcs
-from jaxnet.graph.checks import (
-    Check,
-    check_weights,
-    enforce,
-    is_traced,
-    nearly_equal,
-    on_host_if_possible,
-    require,
-    spoil,
-)
-from jaxnet.graph.container import Graph, check_graph
+from jaxnet.graph.container import Graph, check_graph, check_weights
 from jaxnet.graph.convert import GraphLike, graph_or_matrix
 
 Result = TypeVar("Result")
@@ -79,7 +72,7 @@ class Input:
                 f"memory, but {free / 1e9:,.1f} GB are free; {remedy}"
             )
 
-    def select(self, rows: Any) -> tuple[Any, list[Check]]:
+    def select(self, rows: Any, role: str = "row") -> tuple[Any, list[Check]]:
         """Indices for anything that can index the nodes, and the check that they are in range."""
         if rows is None:
             return None, []
@@ -88,15 +81,24 @@ class Input:
         )
         if xp is np and indices.dtype == bool and indices.shape == (self.num_nodes,):
             indices = np.flatnonzero(indices)
+        if indices.size and indices.dtype.kind in "US":
+            raise ValueError(
+                f"{role}s must be node indices, not labels; look a label up with "
+                "network.labels.index(label), or for NetworkX with list(graph).index(label)"
+            )
         if indices.size and indices.dtype.kind not in "iu":
-            raise ValueError(f"rows must be node indices, not {indices.dtype} values")
+            raise ValueError(f"{role}s must be node indices, not {indices.dtype} values")
         indices = indices.astype(int)
         in_range = require(
             (-self.num_nodes <= indices) & (indices < self.num_nodes),
-            f"row {{row}} is out of range for a graph of {self.num_nodes} nodes",
+            f"{role} {{row}} is out of range for a graph of {self.num_nodes} nodes",
             row=indices,
         )
         return (indices % self.num_nodes).astype(np.int32), [in_range]
+
+    def select_or_all(self, nodes: Any, role: str) -> tuple[Any, list[Check]]:
+        """`select`, with None for every node."""
+        return self.select(slice(None) if nodes is None else nodes, role)
 
 
 def _working_dtype(dtype: Any) -> Any:
@@ -114,10 +116,7 @@ def _compiled(
             result, checks = _compiled(kernel, static, *part, arrays)
             return result, checks
 
-        return tuned(
-            lambda tuning: tuning.vectorize,
-            lambda vectorize: map_batch(member, (source, valid), vectorize=vectorize),
-        )
+        return map_batch(member, (source, valid))
 
     dtype = source.weights.dtype
     working = replace(source, weights=source.weights.astype(_working_dtype(dtype)))

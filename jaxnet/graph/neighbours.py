@@ -11,8 +11,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from jaxnet.backend import Tuning, tuned
-from jaxnet.graph.adjacency import IN_BOUNDS, Arcs, take
+from jaxnet.core.hardware import Tuning, tuned
+from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.graph.adjacency import Arcs
 
 Result = TypeVar("Result")
 Term = Callable[[Any, Any, Array], Array]

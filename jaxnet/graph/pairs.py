@@ -1,10 +1,11 @@
 """Sorting arcs and merging those that join the same pair of nodes, at fixed array sizes."""
 
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jaxtyping import Float, Int
 
-from jaxnet.backend import wide_types
+from jaxnet.core.precision import wide_types
+from jaxnet.core.sorting import stable_order
 
 
 def merge_repeats(
@@ -44,12 +45,3 @@ def _order_of_pairs(senders: Array, receivers: Array, num_nodes: int) -> Int[Arr
             return stable_order(pairs)
     order = stable_order(receivers)
     return order[stable_order(senders[order])]
-
-
-def stable_order(keys: Int[Array, " arcs"]) -> Int[Array, " arcs"]:
-    """A stable `argsort`. XLA sorts one array of packed keys five times faster than two arrays."""
-    bits = keys.size.bit_length()
-    with wide_types():
-        packed = keys.astype(jnp.int64) << bits | jnp.arange(keys.size, dtype=jnp.int64)
-        order: Array = lax.sort(packed, is_stable=False) & (2**bits - 1)
-        return order.astype(jnp.int32)

@@ -6,8 +6,9 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
-from jaxnet.graph.adjacency import Adjacency, strengths, take
-from jaxnet.graph.checks import Check, spoil
+from jaxnet.core.checks import Check, spoil
+from jaxnet.core.indexing import take
+from jaxnet.graph.adjacency import Adjacency, strengths
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike, as_graph
 from jaxnet.graph.labelling import is_first, leads_to, strong_labels, sum_by_label, weak_labels

@@ -9,8 +9,8 @@ from jax import Array, lax
 from jaxtyping import Float
 
 import jaxnet
+from jaxnet.core.checks import Check
 from jaxnet.graph.adjacency import Adjacency, transitions
-from jaxnet.graph.checks import Check
 from jaxnet.graph.measure import Input
 from jaxnet.graph.neighbours import NeighbourTable, carry, with_table
 from jaxnet.networkx_backend.convert import Edges, NetworkXGraph, Scores

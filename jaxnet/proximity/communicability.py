@@ -4,9 +4,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float
 
-from jaxnet.backend import matmul
+from jaxnet.core.checks import Check, check_finite
+from jaxnet.core.precision import matmul
 from jaxnet.graph.adjacency import Adjacency
-from jaxnet.graph.checks import Check, check_finite
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input
 

@@ -5,9 +5,10 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxnet.backend import epsilon
+from jaxnet.core.checks import Check, ConvergenceError, require
+from jaxnet.core.precision import epsilon, or_float64
+from jaxnet.core.tracing import without_gradient
 from jaxnet.graph.adjacency import Adjacency
-from jaxnet.graph.checks import Check, ConvergenceError, or_float64, require, without_gradient
 from jaxnet.solvers.perron import Radius, leading_eigenvalue
 
 WORST_ROUNDING = 2e-3

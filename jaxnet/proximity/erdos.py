@@ -6,21 +6,16 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int
 
+from jaxnet.core.arguments import as_count, as_number
+from jaxnet.core.arithmetic import reciprocals
+from jaxnet.core.checks import Check, ConvergenceError, require
+from jaxnet.core.precision import or_float64
+from jaxnet.core.tracing import is_traced, without_gradient
 from jaxnet.graph.adjacency import Adjacency, check_none_lost, normalized, undirected, without_loops
-from jaxnet.graph.checks import (
-    Check,
-    ConvergenceError,
-    as_count,
-    as_number,
-    is_traced,
-    or_float64,
-    require,
-    without_gradient,
-)
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import weak_labels
 from jaxnet.graph.measure import FEWER_ROWS, Input, Kernel
-from jaxnet.proximity.erdos_equation import ACCELERATED, PLAIN, Problem, reciprocals
+from jaxnet.proximity.erdos_equation import ACCELERATED, PLAIN, Problem
 from jaxnet.solvers.fixed_point import Solution
 from jaxnet.solvers.implicit import solve_implicitly
 

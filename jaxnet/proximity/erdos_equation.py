@@ -13,8 +13,10 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
-from jaxnet.backend import epsilon
-from jaxnet.graph.adjacency import Adjacency, Arcs, astype, strengths, take
+from jaxnet.core.arithmetic import reciprocals
+from jaxnet.core.indexing import take
+from jaxnet.core.precision import epsilon
+from jaxnet.graph.adjacency import Adjacency, Arcs, astype, strengths
 from jaxnet.graph.labelling import sum_by_label
 from jaxnet.graph.neighbours import NeighbourTable, Term, solve_in_blocks, sum_over_arcs
 from jaxnet.solvers import fixed_point
@@ -40,10 +42,6 @@ class Problem(NamedTuple):
         nodes = jnp.arange(self.labels.size, dtype=jnp.int32)
         connected = take(self.labels, targets)[:, None] == self.labels[None, :]
         return connected & (targets[:, None] != nodes[None, :])
-
-
-def reciprocals(values: Array, where: Array) -> Array:
-    return jnp.where(where, 1 / jnp.where(where, values, 1), 0)
 
 
 def _excess(mean: Callable[[Term], Array], power: Array | None) -> Array:

@@ -7,14 +7,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from jaxnet.backend import map_batch, matmul, tuned
+from jaxnet.core.arguments import as_floats
+from jaxnet.core.checks import Check, require
+from jaxnet.core.hardware import map_batch
+from jaxnet.core.precision import matmul, or_float64
 from jaxnet.graph.adjacency import Adjacency, keep_arcs, reweighted
-from jaxnet.graph.checks import (
-    Check,
-    as_floats,
-    or_float64,
-    require,
-)
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import FEWER_ROWS, Input
 from jaxnet.proximity.discount import check_discount, check_radius, discounts
@@ -89,7 +86,7 @@ def _katz(
     rows: Int[Array, "..."] | None,
     *,
     relative: bool,
-    log: bool = False,
+    log: bool,
 ) -> tuple[Array, list[Check]]:
     alphas, fractions, checks = discounts(adjacency, values, relative)
 
@@ -98,13 +95,7 @@ def _katz(
         discounted = reweighted(adjacency, alpha * adjacency.weights)
         return (_log_counts if log else _counts)(discounted, rows, fraction)
 
-    if values.ndim:
-        similarity = tuned(
-            lambda tuning: tuning.vectorize,
-            lambda vectorize: map_batch(at, (alphas, fractions), vectorize=vectorize),
-        )
-    else:
-        similarity = at((alphas, fractions))
+    similarity = map_batch(at, (alphas, fractions)) if values.ndim else at((alphas, fractions))
     message = f"the walk counts overflow; lower alpha{or_float64(values.dtype)}"
     if log:
         message = "the walk counts pass the range of float64 on the way; lower alpha"

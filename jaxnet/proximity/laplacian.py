@@ -4,6 +4,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
+from jaxnet.core.checks import Check, check_finite
 from jaxnet.graph.adjacency import (
     Adjacency,
     check_none_lost,
@@ -13,7 +14,6 @@ from jaxnet.graph.adjacency import (
     undirected,
     without_loops,
 )
-from jaxnet.graph.checks import Check, check_finite
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import (
     is_closed,

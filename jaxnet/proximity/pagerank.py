@@ -6,8 +6,10 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
-from jaxnet.graph.adjacency import Adjacency, divide, reweighted, transitions
-from jaxnet.graph.checks import Check, as_number
+from jaxnet.core.arguments import as_number
+from jaxnet.core.arithmetic import divide
+from jaxnet.core.checks import Check
+from jaxnet.graph.adjacency import Adjacency, reweighted, transitions
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import FEWER_ROWS, Input
 from jaxnet.proximity.discount import check_discount

@@ -8,16 +8,11 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
-from jaxnet.backend import matmul
-from jaxnet.graph.adjacency import (
-    Adjacency,
-    divide,
-    normalized,
-    strengths,
-    transitions,
-    undirected,
-)
-from jaxnet.graph.checks import Check, as_number, check_finite
+from jaxnet.core.arguments import as_number
+from jaxnet.core.arithmetic import divide
+from jaxnet.core.checks import Check, check_finite
+from jaxnet.core.precision import matmul
+from jaxnet.graph.adjacency import Adjacency, normalized, strengths, transitions, undirected
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input
 from jaxnet.graph.neighbours import NeighbourTable, carry, with_table

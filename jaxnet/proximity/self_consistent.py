@@ -8,18 +8,18 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float
 
-from jaxnet.backend import wide_types
+from jaxnet.core.arithmetic import divide
+from jaxnet.core.checks import Check, check_finite
+from jaxnet.core.precision import wide_types, widened
 from jaxnet.graph.adjacency import (
     Adjacency,
     Arcs,
     check_none_lost,
-    divide,
     normalized,
     strengths,
     undirected,
     without_loops,
 )
-from jaxnet.graph.checks import Check, check_finite
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import weak_labels
 from jaxnet.graph.measure import Input
@@ -98,7 +98,7 @@ def _solve(problem: _Problem) -> Solution:
 
     def iterate(table: NeighbourTable) -> Solution:
         with wide_types():
-            wide, table = implicit.widened((problem, table))
+            wide, table = widened((problem, table))
 
             metric = jnp.tile(strengths(wide.arcs), shape[0])
 

@@ -7,9 +7,10 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float
 
-from jaxnet.backend import matmul
-from jaxnet.graph.adjacency import Adjacency, divide, normalized, reweighted, root, unit_length
-from jaxnet.graph.checks import Check, check_finite
+from jaxnet.core.arithmetic import divide, root, unit_length
+from jaxnet.core.checks import Check, check_finite
+from jaxnet.core.precision import matmul
+from jaxnet.graph.adjacency import Adjacency, normalized, reweighted
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input, Kernel
 from jaxnet.graph.neighbours import NeighbourTable, solve_in_blocks

@@ -11,7 +11,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float
 
-from jaxnet.graph.adjacency import Adjacency, keep_arcs, reweighted, strengths, take, times
+from jaxnet.core.indexing import take
+from jaxnet.graph.adjacency import Adjacency, keep_arcs, reweighted, strengths, times
 from jaxnet.graph.labelling import joins_equal, strong_labels
 from jaxnet.solvers.m_matrix import gauss_jordan
 

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float
 
-from jaxnet.graph.adjacency import Adjacency, divide, root, times, unit_length
+from jaxnet.core.arithmetic import divide, root, unit_length
+from jaxnet.graph.adjacency import Adjacency, times
 from jaxnet.solvers import fixed_point, implicit
 from jaxnet.solvers.fixed_point import Solution, Sweep, Update
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
-from jaxnet.backend import epsilon, wide_types
+from jaxnet.core.precision import epsilon, wide_types
 
 # Conjugate directions lose their speed well before rounding reaches the tolerance.
 FLOAT32_HEADROOM = 16

@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxnet.backend import wide_types
-from jaxnet.graph.checks import Check, ConvergenceError, require
+from jaxnet.core.checks import Check, ConvergenceError, require
+from jaxnet.core.precision import wide_types, widened
 from jaxnet.solvers import fixed_point
 from jaxnet.solvers.fixed_point import Solution, Sweep, Update
 
@@ -57,11 +57,6 @@ def _differentiate(equation: Equation, primals: Any, tangents: Any) -> tuple[Sol
 def value_or_nan(solution: Solution) -> Array:
     """NaN in the columns that did not converge: no derivative is better than half of one."""
     return jnp.where(solution.converged, solution.value, jnp.nan)
-
-
-def widened(tree: Any) -> Any:
-    """Every float in float64. Needs `wide_types`."""
-    return jax.tree.map(lambda x: x.astype(jnp.float64) if x.dtype.kind == "f" else x, tree)
 
 
 def tight_tolerance(dtype: Any) -> float:

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from jaxnet.backend import wide_types
+from jaxnet.core.precision import wide_types
 from jaxnet.graph.adjacency import Adjacency
 from jaxnet.graph.neighbours import NeighbourTable, carry, solve_in_blocks, sum_over_arcs
 from jaxnet.solvers.fixed_point import Solution

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float
 
-from jaxnet.backend import matmul
+from jaxnet.core.precision import matmul
 
 SCALAR_SIZE = 80
 """Up to this size a matrix is eliminated one pivot at a time."""

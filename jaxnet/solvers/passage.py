@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
-from jaxnet.backend import matmul
+from jaxnet.core.precision import matmul
 from jaxnet.solvers.m_matrix import grounded_inverse
 
 TRANSIENT = -1

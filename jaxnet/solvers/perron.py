@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float
 
-from jaxnet.backend import wide_types
+from jaxnet.core.precision import wide_types
 from jaxnet.graph.adjacency import (
     Adjacency,
     Matrix,

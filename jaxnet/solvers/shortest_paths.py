@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from jaxnet.graph.adjacency import IN_BOUNDS, take
+from jaxnet.core.indexing import IN_BOUNDS, take
 from jaxnet.graph.neighbours import NeighbourTable
 
 Length = Callable[[Array, Array, Array], Array]

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from jaxnet.backend import epsilon
+from jaxnet.core.precision import epsilon
 from jaxnet.graph.adjacency import Adjacency, Arcs
 from jaxnet.graph.neighbours import NeighbourTable, carry, solve_in_blocks, sum_over_arcs
 from jaxnet.solvers import fixed_point

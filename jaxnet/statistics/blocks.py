@@ -8,7 +8,9 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
-from jaxnet.graph.checks import as_count, as_floats, enforce, on_host_if_possible, require, spoil
+from jaxnet.core.arguments import as_count, as_floats
+from jaxnet.core.checks import enforce, require, spoil
+from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.statistics.samples import as_mask
 
 

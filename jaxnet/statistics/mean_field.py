@@ -8,14 +8,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float
 
-from jaxnet.graph.checks import (
-    as_floats,
-    enforce,
-    on_host_if_possible,
-    require,
-    spoil,
-    without_gradient,
-)
+from jaxnet.core.arguments import as_floats
+from jaxnet.core.checks import enforce, require, spoil
+from jaxnet.core.tracing import on_host_if_possible, without_gradient
 
 # The scaled root lies between 1 and 2. From 2, Newton's method reaches it in float64 in 8 steps.
 NEWTON_STEPS = 10

@@ -7,14 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
-from jaxnet.graph.checks import (
-    Check,
-    enforce,
-    on_host_if_possible,
-    require,
-    spoil,
-    without_gradient,
-)
+from jaxnet.core.checks import Check, enforce, require, spoil
+from jaxnet.core.tracing import on_host_if_possible, without_gradient
 from jaxnet.statistics.samples import as_pairs
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxnet.graph.checks import as_floats, on_host_if_possible
+from jaxnet.core.arguments import as_floats
+from jaxnet.core.tracing import on_host_if_possible
 
 
 def as_mask(where: Any, shape: tuple[int, ...]) -> Any:

@@ -10,8 +10,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxnet.backend import default_float
-from jaxnet.graph.checks import as_count, as_floats
+from jaxnet.core.arguments import as_count, as_floats
+from jaxnet.core.precision import default_float
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import as_roomy_graph, stack
 from jaxnet.sweeps.grid import GRAPH, Axes, Value, axis_values, check_name, digest, points

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxnet.backend import compiler_options
+from jaxnet.core.hardware import compiler_options
 from jaxnet.sweeps.grid import GRAPH, describe
 from jaxnet.sweeps.plan import Group
 from jaxnet.sweeps.trial import TracedTrial, Trial

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jaxnet.backend import devices
+from jaxnet.core.hardware import devices
 from jaxnet.sweeps.grid import FINISHED, Axes
 from jaxnet.sweeps.identity import check_compatible, make_request, refusal
 from jaxnet.sweeps.plan import Plan

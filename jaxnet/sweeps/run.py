@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 import jax
 import numpy as np
 
-from jaxnet.backend import default_float, devices, free_memory
-from jaxnet.graph.checks import as_count
+from jaxnet.core.arguments import as_count
+from jaxnet.core.hardware import devices, free_memory
+from jaxnet.core.precision import default_float
 from jaxnet.sweeps.grid import FAILED, describe
 from jaxnet.sweeps.identity import trial_name
 from jaxnet.sweeps.plan import Plan, make_plan

@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 import jax
 import numpy as np
 
-from jaxnet.backend import count_cores, devices, free_memory, tuning_for
+from jaxnet.core.hardware import count_cores, devices, free_memory, tuning_for
 from jaxnet.sweeps.program import Program, Runner
 
 Deliver = Callable[[np.ndarray, np.ndarray, dict[str, np.ndarray]], None]

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, ShapeDtypeStruct
 
-from jaxnet.backend import default_float
+from jaxnet.core.precision import default_float
 from jaxnet.graph.container import Graph
 from jaxnet.sweeps.grid import GRAPH, Value
 

@@ -11,7 +11,7 @@ import references
 from references import assert_close, random_matrix
 
 import jaxnet
-from jaxnet import backend
+from jaxnet.core import hardware
 
 
 @pytest.mark.unoptimized
@@ -29,7 +29,7 @@ def test_measures_with_the_gpus_tuning():
 
 def test_each_back_end_compiles_its_own_choice():
     def program(x):
-        return backend.tuned(lambda t: t.vectorize, lambda gpu: jax.lax.sin(x) if gpu else x * 3)
+        return hardware.tuned(lambda t: t.vectorize, lambda gpu: jax.lax.sin(x) if gpu else x * 3)
 
     modules = {
         platform: jax.export.export(jax.jit(program), platforms=[platform])(1.0).mlir_module()
@@ -68,11 +68,11 @@ def test_a_request_that_cannot_fit_is_refused_with_the_way_out(measure, remedy):
 
 
 def test_a_containers_limit_counts(monkeypatch, tmp_path):
-    monkeypatch.setattr(backend, "CONTAINER_LIMIT", tmp_path / "memory.max")
+    monkeypatch.setattr(hardware, "CONTAINER_LIMIT", tmp_path / "memory.max")
     (tmp_path / "memory.max").write_text("1000\n")
-    assert backend.free_memory() == 0
+    assert hardware.free_memory() == 0
     (tmp_path / "memory.max").write_text("max\n")
-    assert backend.free_memory() > 0
+    assert hardware.free_memory() > 0
 
 
 def test_all_erdos_numbers_take_little_more_memory_than_the_result():
@@ -85,4 +85,4 @@ def test_all_erdos_numbers_take_little_more_memory_than_the_result():
 
 def test_cores_are_counted_on_any_system(monkeypatch):
     monkeypatch.delattr(os, "sched_getaffinity", raising=False)
-    assert backend.count_cores() == os.cpu_count()
+    assert hardware.count_cores() == os.cpu_count()

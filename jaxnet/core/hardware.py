@@ -1,17 +1,14 @@
-"""Everything that depends on the hardware: tuning per back end, and floating-point precision."""
+"""Everything that depends on the hardware: devices, memory and tuning."""
 
 import os
 from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import jax
-import jax.numpy as jnp
-import numpy as np
-from jax import Array, lax
+from jax import lax
 
 Choice = TypeVar("Choice", bound=Hashable)
 Result = TypeVar("Result")
@@ -90,37 +87,10 @@ def tuned(choose: Callable[[Tuning], Choice], run: Callable[[Choice], Result]) -
     return result
 
 
-def map_batch(function: Callable[[Any], Result], batch: Any, *, vectorize: bool) -> Result:
-    """Apply `function` along the leading axis of a pytree."""
-    result: Result = jax.vmap(function)(batch) if vectorize else lax.map(function, batch)
+def map_batch(function: Callable[[Any], Result], batch: Any) -> Result:
+    """Apply `function` along the leading axis of a pytree, in the way that suits the device."""
+    result: Result = tuned(
+        lambda tuning: tuning.vectorize,
+        lambda vectorize: jax.vmap(function)(batch) if vectorize else lax.map(function, batch),
+    )
     return result
-
-
-def matmul(left: Array, right: Array) -> Array:
-    """A product of matrices, or of equal stacks of them, at full precision.
-
-    By default a GPU keeps about three digits. Unlike `jnp.matmul`, this names no result type,
-    which `vmap` would narrow if the product was made under `wide_types`.
-    """
-    stack = tuple(range(left.ndim - 2))
-    axes = (((left.ndim - 1,), (left.ndim - 2,)), (stack, stack))
-    return lax.dot_general(left, right, axes, precision=lax.Precision.HIGHEST)
-
-
-def wide_types() -> AbstractContextManager[Any]:
-    """Allow 64-bit types in a block of code, whatever the user's setting.
-
-    JAX cannot differentiate such a block, so it belongs under a custom derivative rule, and only
-    narrow types may leave it. Functions that JAX traces again later, such as `argmax`, `frexp` and
-    those with a custom derivative, must not be called in it.
-    """
-    context: AbstractContextManager[Any] = jax.enable_x64(True)
-    return context
-
-
-def default_float() -> np.dtype[Any]:
-    return np.dtype(jax.dtypes.canonicalize_dtype(np.float64))
-
-
-def epsilon(dtype: Any) -> float:
-    return float(jnp.finfo(dtype).eps)

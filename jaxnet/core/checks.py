@@ -1,0 +1,106 @@
+"""The one way to refuse input: an exception if it is concrete, NaN if it is traced."""
+
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any, TypeVar, cast
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jaxtyping import Bool
+
+from jaxnet.core.precision import is_float, or_float64
+from jaxnet.core.tracing import is_traced, without_gradient
+
+Tree = TypeVar("Tree")
+
+
+class ConvergenceError(RuntimeError):
+    """An iteration stopped before it reached the accuracy that was asked for."""
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Check:
+    """A condition on arrays. It is a pytree, so compiled code can return it."""
+
+    passed: Any
+    details: dict[str, Any]
+    message: str = field(metadata={"static": True})
+    error: type[Exception] = field(metadata={"static": True})
+
+
+def require(
+    passed: Any, message: str, error: type[Exception] = ValueError, **details: Any
+) -> Check:
+    """A check whose `message` is formatted with `details`, taken where it first fails."""
+    details = {name: without_gradient(value) for name, value in details.items()}
+    return Check(passed, details, message, error)
+
+
+def enforce(checks: Iterable[Check], batch_ndim: int = 0) -> Bool[Array, "*batch"]:
+    """Raise for the first concrete failure, and say which batch members pass the traced checks."""
+    verdicts = []
+    for check in checks:
+        if not is_traced(check.passed):
+            _raise_if_failed(check, batch_ndim)
+        verdicts.append(check.passed.all(axis=tuple(range(batch_ndim, check.passed.ndim))))
+    valid: Any = reduce(operator.and_, verdicts, np.True_)
+    return cast(Array, valid)
+
+
+def _raise_if_failed(check: Check, batch_ndim: int) -> None:
+    passed = np.asarray(check.passed)
+    if passed.all():
+        return
+    place = np.unravel_index(passed.argmin(), passed.shape)
+    details = {
+        name: np.nan if is_traced(value) else np.broadcast_to(value, passed.shape)[place]
+        for name, value in check.details.items()
+    }
+    member = ", ".join(str(index) for index in place[:batch_ndim])
+    prefix = f"graph {member} of the batch: " if member else ""
+    raise check.error(prefix + check.message.format(**details))
+
+
+def spoil(result: Tree, valid: Bool[Array, "*batch"], inputs: Any = ()) -> Tree:
+    """Where not `valid`, floats become NaN, integers -1 and booleans False.
+
+    Derivatives by the floats in `inputs` become NaN as well, where a mere selection would give
+    the plausible value zero.
+    """
+    if not is_traced(valid) and np.all(valid):
+        return result
+    floats = [leaf for leaf in jax.tree.leaves(inputs) if is_float(leaf)]
+    poison = _poison(valid, floats)
+
+    def spoil_leaf(leaf: Array) -> Array:
+        shape = jnp.shape(valid) + (1,) * (leaf.ndim - jnp.ndim(valid))
+        if is_float(leaf):
+            return leaf + poison.reshape(shape).astype(leaf.dtype)
+        return jnp.where(jnp.reshape(valid, shape), leaf, False if leaf.dtype == bool else -1)
+
+    spoiled: Tree = jax.tree.map(spoil_leaf, result)
+    return spoiled
+
+
+@jax.custom_jvp
+def _poison(valid: Array, inputs: list[Array]) -> Array:
+    """0 where valid and NaN elsewhere, and so are all its derivatives by `inputs`."""
+    return jnp.where(valid, 0, jnp.nan).astype(jnp.float32)
+
+
+@_poison.defjvp
+def _poison_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
+    poison = _poison(*primals)
+    moved = [
+        jnp.where(primals[0], 0, tangent).sum().astype(poison.dtype) for tangent in tangents[1]
+    ]
+    return poison, poison * sum(moved)
+
+
+def check_finite(values: Array, cause: str) -> Check:
+    return require(jnp.isfinite(values).all(), cause + or_float64(values.dtype))
