@@ -10,11 +10,12 @@ from jaxnet.centrality.non_backtracking import non_backtracking_centrality
 from jaxnet.centrality.pagerank import pagerank
 from jaxnet.centrality.random_walk import random_walk_centrality
 from jaxnet.core.checks import ConvergenceError
-from jaxnet.dynamics.guidance import search_guidance
-from jaxnet.dynamics.search import Searches, search
-from jaxnet.dynamics.sir import Curves, Epidemic, mean_infection_time, simulate_sir, sir_curves
+from jaxnet.dynamics.epidemics.curves import Curves, sir_curves
+from jaxnet.dynamics.epidemics.sir import Epidemic, mean_infection_time, simulate_sir
+from jaxnet.dynamics.searching.guidance import search_guidance
+from jaxnet.dynamics.searching.search import Searches, search
 from jaxnet.generators.block_model import erdos_renyi, stochastic_block_model
-from jaxnet.generators.lfr import lfr_benchmark
+from jaxnet.generators.lfr.benchmark import lfr_benchmark
 from jaxnet.generators.likelihood import stochastic_block_model_log_prob
 from jaxnet.generators.preferential import barabasi_albert
 from jaxnet.graph.container import Graph
@@ -24,11 +25,13 @@ from jaxnet.graph.structure import connected_components, degrees, largest_compon
 from jaxnet.io.read import Network, read_graph
 from jaxnet.proximity.communicability import communicability
 from jaxnet.proximity.erdos import erdos_numbers, importance, solve_erdos_numbers
-from jaxnet.proximity.katz import katz_similarity, spectral_radius
+from jaxnet.proximity.katz import katz_similarity
 from jaxnet.proximity.laplacian import laplacian_pinv, mean_first_passage_time, resistance_distance
+from jaxnet.proximity.lhn import lhn_similarity
 from jaxnet.proximity.pagerank import personalized_pagerank
-from jaxnet.proximity.regular import lhn_similarity, simrank
 from jaxnet.proximity.self_consistent import self_consistent_erdos_numbers
+from jaxnet.proximity.simrank import simrank
+from jaxnet.proximity.spectral_radius import spectral_radius
 from jaxnet.proximity.structural import cosine_similarity, euclidean_distance, pearson_similarity
 from jaxnet.solvers.fixed_point import Solution
 from jaxnet.statistics.blocks import block_means

@@ -16,8 +16,14 @@ from jaxnet.core.hardware import tuned
 from jaxnet.core.indexing import take
 from jaxnet.core.precision import epsilon, wide_types
 from jaxnet.core.sorting import sort_columns, stable_order
-from jaxnet.graph import adjacency as graphs
-from jaxnet.graph.adjacency import Adjacency, Arcs, undirected, without_loops
+from jaxnet.graph.adjacency import (
+    Adjacency,
+    Arcs,
+    keep_arcs,
+    normalized_whole,
+    undirected,
+    without_loops,
+)
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import is_first, joins_equal, sum_by_label, weak_labels
 from jaxnet.graph.measure import Input
@@ -51,8 +57,8 @@ def current_flow_betweenness(
 def _current_flow(adjacency: Adjacency, *, normalized: bool) -> tuple[Array, list[Check]]:
     adjacency, checks = undirected(adjacency, "current_flow_betweenness")
     labels = weak_labels(adjacency)
-    links = graphs.keep_arcs(without_loops(adjacency), joins_equal(adjacency, labels))
-    scaled, _ = graphs.normalized(links)
+    links = keep_arcs(without_loops(adjacency), joins_equal(adjacency, labels))
+    scaled, _, none_lost = normalized_whole(links)
     potentials = _potentials(scaled.dense(), is_first(labels).astype(scaled.weights.dtype))
     # A current is a weight times a difference of potentials, the largest of which is at its source.
     rounding = (scaled.weights * scaled.at_senders(jnp.diagonal(potentials[0]))).max()
@@ -62,7 +68,7 @@ def _current_flow(adjacency: Adjacency, *, normalized: bool) -> tuple[Array, lis
     )
     totals = _throughput(_each_edge_once(scaled), potentials, labels)
     scores = per_pair(totals, adjacency) if normalized else totals / 2
-    return scores, [*checks, graphs.check_none_lost(links, scaled), precise]
+    return scores, [*checks, none_lost, precise]
 
 
 @jax.custom_jvp

@@ -10,8 +10,8 @@ from jaxnet.core.checks import Check
 from jaxnet.core.precision import wide_types
 from jaxnet.graph.adjacency import (
     Adjacency,
-    Matrix,
     astype,
+    by_symmetry,
     keep_arcs,
     normalized,
     times,
@@ -25,11 +25,11 @@ from jaxnet.graph.labelling import (
     until_unchanged,
 )
 from jaxnet.graph.measure import Input
-from jaxnet.solvers.dominant import differentiable, power_limit, refined
 from jaxnet.solvers.fixed_point import Solution, cast
 from jaxnet.solvers.implicit import check_converged
-from jaxnet.solvers.lanczos import symmetric_bounds
-from jaxnet.solvers.perron import FLOAT64_TOL
+from jaxnet.solvers.spectrum.dominant import differentiable, power_limit, refined
+from jaxnet.solvers.spectrum.lanczos import symmetric_bounds
+from jaxnet.solvers.spectrum.radius import FLOAT64_TOL
 
 NEGLIGIBLE = 1e-5
 """A component that keeps less of the limit than this has a smaller eigenvalue than λ₁."""
@@ -64,18 +64,9 @@ def _limit(incoming: Adjacency) -> tuple[Solution, Bool[Array, ""]]:
     labels, dtype = strong_labels(incoming), incoming.weights.dtype
     with wide_types():
         wide = astype(incoming, jnp.float64)
-        if wide.symmetric:
-            solution, leading = _symmetric_limit(wide, labels)
-        elif isinstance(wide, Matrix):
-            # Under `vmap` both branches run, so the one that is not needed gets no edges.
-            symmetric = (wide.weights == wide.weights.T).all()
-            solution, leading = lax.cond(
-                symmetric,
-                lambda: _symmetric_limit(keep_arcs(wide, symmetric), labels),
-                lambda: _directed_limit(keep_arcs(wide, ~symmetric), labels),
-            )
-        else:
-            solution, leading = _directed_limit(wide, labels)
+        solution, leading = by_symmetry(
+            wide, partial(_symmetric_limit, labels=labels), partial(_directed_limit, labels=labels)
+        )
         simple = (leading & is_first(labels)).sum(dtype=jnp.int32) == 1
         return cast(refined(partial(times, wide), solution), dtype), simple
 

@@ -56,8 +56,7 @@ def importance_centrality(
 
     Reference: as for `erdos_centrality`, where it is called importance eigenvector centrality.
     """
-    given = Input(graph)
-    given.require_memory(5, remedy="take a smaller graph, or erdos_centrality")
+    given = Input(graph).require_memory(5, remedy="take a smaller graph, or erdos_centrality")
     settings, checks = as_settings(given, tol, max_steps, power)
     return given.evaluate(_importance_centrality, settings, checks=checks)
 

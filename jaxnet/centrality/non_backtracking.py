@@ -12,9 +12,9 @@ from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import unweighted
 from jaxnet.graph.labelling import sum_by_label, until_unchanged, weak_labels
 from jaxnet.graph.measure import Input
-from jaxnet.solvers.dominant import power_limit, refined
 from jaxnet.solvers.fixed_point import Solution, cast
 from jaxnet.solvers.implicit import check_converged
+from jaxnet.solvers.spectrum.dominant import power_limit, refined
 
 
 def non_backtracking_centrality(graph: GraphLike) -> Float[Array, "*batch nodes"]:

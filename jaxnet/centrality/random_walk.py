@@ -23,9 +23,7 @@ def random_walk_centrality(graph: GraphLike) -> Float[Array, "*batch nodes"]:
 
     Reference: J. D. Noh and H. Rieger, *Random walks on complex networks* (2004).
     """
-    given = Input(graph)
-    given.require_memory(5, remedy="take a smaller graph")
-    return given.evaluate(_random_walk)
+    return Input(graph).require_memory(5, remedy="take a smaller graph").evaluate(_random_walk)
 
 
 def _random_walk(adjacency: Adjacency) -> tuple[Array, list[Check]]:

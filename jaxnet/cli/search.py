@@ -13,8 +13,8 @@ from jaxnet.cli.common import check_destination, network_command, notify, plot_o
 from jaxnet.cli.progress import elapsed_time
 from jaxnet.cli.search_plot import Trace, plot_searches
 from jaxnet.core.arguments import MAX_INDEX
-from jaxnet.dynamics.guidance import KINDS, shared_neighbours
-from jaxnet.dynamics.navigability import Outcome, along_paths, sample_pairs, summarize
+from jaxnet.dynamics.searching.guidance import KINDS, shared_neighbours
+from jaxnet.dynamics.searching.navigability import Outcome, along_paths, sample_pairs, summarize
 from jaxnet.io.read import Network
 from jaxnet.io.tables import aligned_lines, write_csv
 

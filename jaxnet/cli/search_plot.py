@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxnet.dynamics.guidance import KINDS
-from jaxnet.dynamics.navigability import PROGRESS, Outcome
+from jaxnet.dynamics.searching.guidance import KINDS
+from jaxnet.dynamics.searching.navigability import PROGRESS, Outcome
 from jaxnet.plot import COLOURS, DASHES, figure_file
 
 COLOUR_OF = dict(zip(KINDS, COLOURS, strict=True))

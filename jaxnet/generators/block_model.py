@@ -15,10 +15,8 @@ from jaxnet.core.arithmetic import nearly_equal
 from jaxnet.core.checks import Check, enforce, require, spoil
 from jaxnet.core.precision import default_float, wide_types
 from jaxnet.core.tracing import is_traced, on_host_if_possible, without_gradient
+from jaxnet.generators.capacity import all_pairs
 from jaxnet.graph.container import TOO_MANY_EDGES, Graph
-
-ALL_PAIRS_LIMIT = 1024
-"""Up to this many nodes, traced probabilities get a slot for every pair by default."""
 
 # A sum of independent links exceeds its mean by this much with a probability near 1e-12.
 DEVIATIONS = 7
@@ -93,7 +91,7 @@ def block_parameters(sizes: Any, probabilities: Any) -> tuple[tuple[int, ...], A
     return sizes, probabilities, [in_range, symmetric]
 
 
-def count_pairs(sizes: tuple[int, ...]) -> tuple[Any, Any, Any]:
+def _count_pairs(sizes: tuple[int, ...]) -> tuple[Any, Any, Any]:
     """Every pair of blocks, low block first, and the number of pairs of nodes in it."""
     low, high = np.triu_indices(len(sizes))
     size = np.array(sizes, np.int64)
@@ -105,14 +103,9 @@ def count_pairs(sizes: tuple[int, ...]) -> tuple[Any, Any, Any]:
 
 
 def _derived_capacity(sizes: tuple[int, ...], probabilities: Any) -> int:
-    low, high, pairs = count_pairs(sizes)
     if is_traced(probabilities):
-        if sum(sizes) > ALL_PAIRS_LIMIT:
-            raise ValueError(
-                f"with traced probabilities and more than {ALL_PAIRS_LIMIT} nodes, pass capacity=, "
-                "the most edges to expect; in a sweep you can name the parameter in static= instead"
-            )
-        return max(1, int(pairs.sum()))
+        return all_pairs(sum(sizes), "traced probabilities")
+    low, high, pairs = _count_pairs(sizes)
     chance = np.asarray(probabilities, np.float64)[low, high]
     spread = math.sqrt((pairs * chance * (1 - chance)).sum())
     needed = math.ceil((pairs * chance).sum() + DEVIATIONS * spread + SLACK)
@@ -137,7 +130,7 @@ def _sample(
     capacity: int,
 ) -> tuple[Graph, Check]:
     """Walk through the pairs of each two blocks in geometric skips, landing on the linked ones."""
-    low, high, pairs = count_pairs(sizes)
+    low, high, pairs = _count_pairs(sizes)
     num_nodes, num_draws = sum(sizes), _most_draws(capacity, pairs)
     # One precision for constant and traced probabilities gives both the same graph.
     chance = jnp.where(valid, probabilities[low, high], 0).astype(jnp.float32)

@@ -3,6 +3,7 @@
 Masked nodes and unused slots are gone here. They leave arcs of weight 0, so every index is valid.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, TypeVar
 
@@ -154,6 +155,7 @@ class Matrix:
 
 Adjacency: TypeAlias = Arcs | Matrix
 Same = TypeVar("Same", bound=Adjacency)
+Result = TypeVar("Result")
 
 
 def times(adjacency: Adjacency, vector: Float[Array, " nodes"]) -> Float[Array, " nodes"]:
@@ -201,11 +203,12 @@ def normalized(adjacency: Adjacency) -> tuple[Adjacency, Float[Array, ""]]:
     return reweighted(adjacency, adjacency.weights / unit), unit
 
 
-def check_none_lost(adjacency: Adjacency, scaled: Adjacency) -> Check:
-    """That no weight is so far below the largest that `normalized` has made it 0."""
+def normalized_whole(adjacency: Adjacency) -> tuple[Adjacency, Float[Array, ""], Check]:
+    """`normalized`, and the check that no weight was so far below the largest that it became 0."""
+    scaled, unit = normalized(adjacency)
     message = f"the weights span more than {scaled.weights.dtype} can; narrow their range"
     kept = (scaled.weights > 0) == (adjacency.weights > 0)
-    return require(kept.all(), message + or_float64(scaled.weights.dtype))
+    return scaled, unit, require(kept.all(), message + or_float64(scaled.weights.dtype))
 
 
 def undirected(adjacency: Adjacency, measure: str) -> tuple[Adjacency, list[Check]]:
@@ -222,3 +225,21 @@ def is_directed(adjacency: Adjacency) -> Bool[Array, ""]:
     if isinstance(adjacency, Matrix) and not adjacency.symmetric:
         return ~adjacency.symmetrized()[1]
     return jnp.array(not adjacency.symmetric)
+
+
+def by_symmetry(
+    adjacency: Adjacency,
+    if_symmetric: Callable[[Adjacency], Result],
+    otherwise: Callable[[Adjacency], Result],
+) -> Result:
+    """Apply the method that suits the graph. For a matrix that may be known only at run time."""
+    if adjacency.symmetric or isinstance(adjacency, Arcs):
+        return (if_symmetric if adjacency.symmetric else otherwise)(adjacency)
+    # Under `vmap` both branches run, so the one that is not needed gets a graph without edges.
+    symmetric = (adjacency.weights == adjacency.weights.T).all()
+    result: Result = lax.cond(
+        symmetric,
+        lambda: if_symmetric(keep_arcs(adjacency, symmetric)),
+        lambda: otherwise(keep_arcs(adjacency, ~symmetric)),
+    )
+    return result

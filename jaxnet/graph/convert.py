@@ -64,8 +64,13 @@ def as_roomy_graph(source: GraphLike) -> Graph:
     return _with_round_capacity(Graph.from_dense(converted))
 
 
+def round_capacity(num_nodes: int, num_edges: int) -> int:
+    """Stored sweeps know the graphs of `data=` by a digest that covers this capacity."""
+    return 1 << max(num_edges, 2 * num_nodes).bit_length()
+
+
 def _with_round_capacity(graph: Graph) -> Graph:
-    capacity = 1 << max(graph.capacity, 2 * graph.num_nodes).bit_length()
+    capacity = round_capacity(graph.num_nodes, graph.capacity)
     return to_device(_padded(graph, graph.num_nodes, capacity))
 
 

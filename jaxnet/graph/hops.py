@@ -11,6 +11,7 @@ from jaxnet.graph.adjacency import Adjacency, Arcs, reweighted
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import FEWER_ROWS, Input
 from jaxnet.graph.neighbours import NeighbourTable, carry, solve_in_blocks
+from jaxnet.graph.rows import Rows
 
 UNREACHED = -1
 
@@ -37,18 +38,6 @@ def unweighted(adjacency: Adjacency) -> Arcs:
     return reweighted(arcs, jnp.sign(arcs.weights))
 
 
-def hops_from(adjacency: Adjacency, sources: Int[Array, " rows"]) -> Float[Array, "rows nodes"]:
-    dtype = adjacency.weights.dtype
-    if not sources.size:
-        return jnp.zeros((0, adjacency.num_nodes), dtype)
-
-    def search(incoming: NeighbourTable, block: Array) -> Array:
-        hops, _ = breadth_first(incoming, block, adjacency.num_nodes, count_paths=False)
-        return jnp.where(hops == UNREACHED, jnp.inf, hops.astype(dtype))
-
-    return solve_in_blocks(search, unweighted(adjacency.transposed()), sources)
-
-
 def breadth_first(
     incoming: NeighbourTable, sources: Int[Array, " columns"], size: int, *, count_paths: bool
 ) -> tuple[Int[Array, "nodes columns"], Float[Array, "nodes columns"]]:
@@ -70,5 +59,11 @@ def breadth_first(
 
 
 def _hop_distances(adjacency: Adjacency, rows: Array | None) -> tuple[Array, list[Check]]:
-    rows = jnp.arange(adjacency.num_nodes, dtype=jnp.int32) if rows is None else rows
-    return hops_from(adjacency, rows.ravel()).reshape(*rows.shape, adjacency.num_nodes), []
+    wanted, dtype = Rows.of(rows, adjacency.num_nodes), adjacency.weights.dtype
+
+    def search(incoming: NeighbourTable, block: Array) -> Array:
+        hops, _ = breadth_first(incoming, block, adjacency.num_nodes, count_paths=False)
+        return jnp.where(hops == UNREACHED, jnp.inf, hops.astype(dtype))
+
+    hops = solve_in_blocks(search, unweighted(adjacency.transposed()), wanted.nodes)
+    return wanted.arrange(hops), []

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -61,7 +61,7 @@ class Input:
         enforce([check for check in outcome if not is_traced(check.passed)], valid.ndim)
         return result
 
-    def require_memory(self, arrays: float, rows: Any = None, *, remedy: str = SMALLER) -> None:
+    def require_memory(self, arrays: float, rows: Any = None, *, remedy: str = SMALLER) -> Self:
         """Refuse at once if this many arrays of the result's size cannot fit on the device."""
         num_rows = self.num_nodes if rows is None else rows.size
         entries = math.prod(self.batch_shape) * num_rows * self.num_nodes
@@ -71,6 +71,7 @@ class Input:
                 f"{num_rows:,} × {self.num_nodes:,} pairs need about {needed / 1e9:,.1f} GB of "
                 f"memory, but {free / 1e9:,.1f} GB are free; {remedy}"
             )
+        return self
 
     def select(self, rows: Any, role: str = "row") -> tuple[Any, list[Check]]:
         """Indices for anything that can index the nodes, and the check that they are in range."""

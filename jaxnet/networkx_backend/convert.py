@@ -10,6 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from jaxnet import ConvergenceError, Graph
+from jaxnet.graph.convert import round_capacity
 
 NetworkXGraph: TypeAlias = Any
 Scores: TypeAlias = dict[Hashable, float]
@@ -109,7 +110,7 @@ class Edges(NamedTuple):
                     self.weights,
                     num_nodes=padded,
                     directed=self.directed,
-                    capacity=1 << max(self.weights.size, 2 * padded).bit_length(),
+                    capacity=round_capacity(padded, self.weights.size),
                     node_mask=np.arange(padded) < size,
                 )
                 result = jax.device_get(measure(graph, **options))

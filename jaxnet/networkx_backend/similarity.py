@@ -12,8 +12,9 @@ import jaxnet
 from jaxnet.core.checks import Check
 from jaxnet.graph.adjacency import Adjacency, transitions
 from jaxnet.graph.measure import Input
-from jaxnet.graph.neighbours import NeighbourTable, carry, with_table
+from jaxnet.graph.neighbours import NeighbourTable, with_table
 from jaxnet.networkx_backend.convert import Edges, NetworkXGraph, Scores
+from jaxnet.proximity.simrank import mean_over_pairs
 
 Iterate = tuple[Float[Array, "nodes nodes"], Float[Array, ""]]
 """SimRank so far, and the number of sweeps that led to it."""
@@ -44,8 +45,7 @@ def simrank_similarity(
     edges = Edges.of(G, "weight")
 
     def iterate(graph: jaxnet.Graph) -> Iterate:
-        given = Input(graph)
-        given.require_memory(5)
+        given = Input(graph).require_memory(5)
         numbers = np.array([importance_factor, tolerance, max_iterations], float)
         return given.evaluate(_sweep_until_close, *numbers)
 
@@ -67,7 +67,7 @@ def _sweep_until_close(
     def iterate(steps: NeighbourTable) -> Iterate:
         def sweep(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
             before, count, _ = state
-            after = jnp.where(identity > 0, 1, decay * steps.sum(carry, steps.sum(carry, before).T))
+            after = jnp.where(identity > 0, 1, decay * mean_over_pairs(steps, before))
             settled = jnp.allclose(before, after, atol=tolerance)
             return after, count + 1, ~settled & (count + 1 < max_sweeps)
 

@@ -26,9 +26,7 @@ def communicability(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
 
     Reference: E. Estrada and N. Hatano, *Communicability in complex networks* (2008).
     """
-    given = Input(graph)
-    given.require_memory(4)
-    return given.evaluate(_exponential)
+    return Input(graph).require_memory(4).evaluate(_exponential)
 
 
 def _exponential(adjacency: Adjacency) -> tuple[Array, list[Check]]:

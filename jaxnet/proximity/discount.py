@@ -5,11 +5,12 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxnet.core.checks import Check, ConvergenceError, require
+from jaxnet.core.checks import Check, require
 from jaxnet.core.precision import epsilon, or_float64
 from jaxnet.core.tracing import without_gradient
 from jaxnet.graph.adjacency import Adjacency
-from jaxnet.solvers.perron import Radius, leading_eigenvalue
+from jaxnet.proximity.spectral_radius import check_radius
+from jaxnet.solvers.spectrum.radius import leading_eigenvalue
 
 WORST_ROUNDING = 2e-3
 """Rounding is amplified by 1/(1 - fraction). A fraction that takes it past this is refused."""
@@ -38,15 +39,16 @@ def check_discount(fraction: Any, name: str) -> list[Check]:
     ]
 
 
-def check_radius(radius: Radius) -> Check:
-    return require(
-        radius.converged,
-        "the spectral radius could only be placed between {lower} and {upper}; "
-        "for Katz similarity or centrality, give alpha in place of fraction",
-        ConvergenceError,
-        lower=radius.value,
-        upper=radius.upper,
+def unit_of_fractions(adjacency: Adjacency) -> tuple[Array, Array, list[Check]]:
+    """λ₁, or 1 where that is 0, and whether a fraction of 1/λ₁ has a meaning."""
+    radius = leading_eigenvalue(adjacency)
+    has_cycle = radius.value > 0
+    message = (
+        "fraction has no meaning on a graph without cycles or without edges, whose spectral "
+        "radius is 0; for Katz similarity or centrality, give alpha instead"
     )
+    checks = [require(has_cycle, message), check_radius(radius)]
+    return jnp.where(has_cycle, radius.value, 1), has_cycle & radius.converged, checks
 
 
 def discounts(
@@ -54,15 +56,9 @@ def discounts(
 ) -> tuple[Array, Array, list[Check]]:
     """α and its fraction of the limit, from either of them."""
     if relative:
-        radius = leading_eigenvalue(adjacency)
-        has_cycle = radius.value > 0
-        message = (
-            "fraction has no meaning on a graph without cycles or without edges, whose spectral "
-            "radius is 0; for Katz similarity or centrality, give alpha instead"
-        )
-        checks = [require(has_cycle, message), check_radius(radius)]
-        fractions = jnp.where(has_cycle & radius.converged, values, 0)
-        return fractions / jnp.where(has_cycle, radius.value, 1), fractions, checks
+        radius, usable, checks = unit_of_fractions(adjacency)
+        fractions = jnp.where(usable, values, 0)
+        return fractions / radius, fractions, checks
     upper = leading_eigenvalue(lax.stop_gradient(adjacency)).upper
     largest = _largest(values.dtype)
     check = require(

@@ -11,10 +11,16 @@ from jaxnet.core.arithmetic import reciprocals
 from jaxnet.core.checks import Check, ConvergenceError, require
 from jaxnet.core.precision import or_float64
 from jaxnet.core.tracing import is_traced, without_gradient
-from jaxnet.graph.adjacency import Adjacency, check_none_lost, normalized, undirected, without_loops
+from jaxnet.graph.adjacency import (
+    Adjacency,
+    normalized_whole,
+    undirected,
+    without_loops,
+)
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import weak_labels
 from jaxnet.graph.measure import FEWER_ROWS, Input, Kernel
+from jaxnet.graph.rows import Rows
 from jaxnet.proximity.erdos_equation import ACCELERATED, PLAIN, Problem
 from jaxnet.solvers.fixed_point import Solution
 from jaxnet.solvers.implicit import solve_implicitly
@@ -134,13 +140,11 @@ def _solution(
     adjacency: Adjacency, rows: Int[Array, "..."] | None, settings: Settings, *, accelerate: bool
 ) -> tuple[Solution, list[Check]]:
     adjacency, checks = undirected(adjacency, "erdos_numbers")
-    nodes = jnp.arange(adjacency.num_nodes, dtype=jnp.int32)
-    rows = nodes if rows is None else rows
-    # Without rows one target is still solved for, so that every array has a size.
-    targets = rows.ravel() if rows.size else nodes[:1]
+    wanted = Rows.of(rows, adjacency.num_nodes)
+    targets, nodes = wanted.nodes, jnp.arange(adjacency.num_nodes, dtype=jnp.int32)
     links = without_loops(adjacency)
-    scaled, unit = normalized(links)
-    checks.append(check_none_lost(links, scaled))
+    scaled, unit, none_lost = normalized_whole(links)
+    checks.append(none_lost)
     settings = settings._replace(max_steps=settings.max_steps.astype(jnp.int32))
     problem = Problem(scaled.sorted_arcs(), weak_labels(links), targets, unit, *settings)
     solution = solve_implicitly(ACCELERATED if accelerate else PLAIN, problem)
@@ -150,7 +154,7 @@ def _solution(
     checks.append(require(jnp.isfinite(value).all(), overflow))
     value = jnp.where(unknown | (targets[:, None] == nodes[None, :]), value, jnp.inf)
     return Solution(
-        value[: rows.size].reshape(*rows.shape, nodes.size),
+        wanted.arrange(value),
         solution.converged.all(),
         solution.num_steps.max(),
         solution.residual.max(),

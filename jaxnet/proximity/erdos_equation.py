@@ -19,7 +19,7 @@ from jaxnet.core.precision import epsilon
 from jaxnet.graph.adjacency import Adjacency, Arcs, astype, strengths
 from jaxnet.graph.labelling import sum_by_label
 from jaxnet.graph.neighbours import NeighbourTable, Term, solve_in_blocks, sum_over_arcs
-from jaxnet.solvers import fixed_point
+from jaxnet.solvers import fixed_point, updates
 from jaxnet.solvers.fixed_point import Solution, Sweep
 from jaxnet.solvers.implicit import Equation, value_or_nan
 
@@ -95,12 +95,12 @@ def _change(problem: Problem, importance: Array) -> Array:
     return importance * jnp.where(unknown, excess, -1)
 
 
-def _accelerated(problem: Problem, *, positive: bool) -> fixed_point.Update:
+def _accelerated(problem: Problem, *, positive: bool) -> updates.Update:
     """The further the power is from 1, the less self-adjoint is G', and the sooner this stalls."""
-    update = fixed_point.conjugate(_strengths(problem.arcs), positive=positive)
+    update = updates.conjugate(_strengths(problem.arcs), positive=positive)
     if problem.power is None:
         return update
-    return fixed_point.at_first(update, 2000 * jnp.minimum(problem.power, 1 / problem.power))
+    return updates.at_first(update, 2000 * jnp.minimum(problem.power, 1 / problem.power))
 
 
 def _solve(problem: Problem, *, accelerate: bool) -> Solution:
@@ -138,7 +138,7 @@ def _solve(problem: Problem, *, accelerate: bool) -> Solution:
         return fixed_point.solve(
             sweep,
             jnp.where(unknown, start, 0),
-            _accelerated(problem, positive=True) if accelerate else fixed_point.plain,
+            _accelerated(problem, positive=True) if accelerate else updates.plain,
             tol=problem.tol,
             max_steps=problem.max_steps,
             wide=not accelerate,

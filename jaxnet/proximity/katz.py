@@ -1,4 +1,4 @@
-"""Katz similarity, and the spectral radius that limits it."""
+"""Katz similarity."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,24 +14,12 @@ from jaxnet.core.precision import matmul, or_float64
 from jaxnet.graph.adjacency import Adjacency, keep_arcs, reweighted
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import FEWER_ROWS, Input
-from jaxnet.proximity.discount import check_discount, check_radius, discounts
+from jaxnet.graph.rows import Rows
+from jaxnet.proximity.discount import check_discount, discounts
 from jaxnet.solvers.fixed_point import Solution
 from jaxnet.solvers.log_walks import log_sum_of_walks
 from jaxnet.solvers.m_matrix import SCALAR_SIZE, sum_of_powers
-from jaxnet.solvers.perron import leading_eigenvalue
 from jaxnet.solvers.walks import sum_of_walks
-
-
-def spectral_radius(graph: GraphLike) -> Float[Array, "*batch"]:
-    """λ₁, the largest eigenvalue of the adjacency matrix, proven to a relative error of 1e-6.
-
-    It is 0 for a graph without cycles.
-
-    >>> import networkx
-    >>> float(spectral_radius(networkx.star_graph(9)))
-    3.0
-    """
-    return Input(graph).evaluate(_spectral_radius)
 
 
 def katz_similarity(
@@ -70,14 +58,6 @@ def katz_similarity(
     if fraction is not None:
         checks += check_discount(values, "fraction")
     return given.evaluate(_katz, values, rows, checks=checks, relative=alpha is None, log=bool(log))
-
-
-def _spectral_radius(adjacency: Adjacency) -> tuple[Array, list[Check]]:
-    radius = leading_eigenvalue(adjacency)
-    finite = require(
-        jnp.isfinite(radius.value), "the spectral radius overflows; rescale the weights"
-    )
-    return radius.value, [finite, check_radius(radius)]
 
 
 def _katz(
@@ -121,21 +101,21 @@ def _log_counts(discounted: Adjacency, rows: Int[Array, "..."] | None, fraction:
     links = (discounted.dense() > 0).astype(counts.dtype)
     unreached = (counts == 0) & (matmul(in_range.astype(counts.dtype), links) == 0)
     complete = (in_range | unreached).all()
-    nodes = jnp.arange(discounted.num_nodes, dtype=jnp.int32)
     # Under `vmap` both branches run, so sweeps that are not needed get a graph without edges.
     logs: Array = lax.cond(
         complete,
         lambda: jnp.where(in_range, jnp.log(jnp.where(in_range, counts, 1)), -jnp.inf),
-        lambda: _by_sweeps(log_sum_of_walks, keep_arcs(discounted, ~complete), nodes, fraction),
+        lambda: _by_sweeps(log_sum_of_walks, keep_arcs(discounted, ~complete), None, fraction),
     )
     return logs
 
 
 def _by_sweeps(
-    solve: Callable[..., Solution], discounted: Adjacency, rows: Int[Array, "..."], fraction: Array
+    solve: Callable[..., Solution],
+    discounted: Adjacency,
+    rows: Int[Array, "..."] | None,
+    fraction: Array,
 ) -> Array:
-    shape = (*rows.shape, discounted.num_nodes)
-    if not rows.size:
-        return jnp.zeros(shape, fraction.dtype)
-    solution = solve(discounted, rows.ravel(), fraction)
-    return jnp.where(solution.converged[:, None], solution.value, jnp.inf).reshape(shape)
+    wanted = Rows.of(rows, discounted.num_nodes)
+    solution = solve(discounted, wanted.nodes, fraction)
+    return wanted.arrange(jnp.where(solution.converged[:, None], solution.value, jnp.inf))

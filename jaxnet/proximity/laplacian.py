@@ -7,9 +7,8 @@ from jaxtyping import Bool, Float, Int
 from jaxnet.core.checks import Check, check_finite
 from jaxnet.graph.adjacency import (
     Adjacency,
-    check_none_lost,
     keep_arcs,
-    normalized,
+    normalized_whole,
     strengths,
     undirected,
     without_loops,
@@ -23,8 +22,10 @@ from jaxnet.graph.labelling import (
     sum_by_label,
     weak_labels,
 )
-from jaxnet.graph.measure import Input, Kernel
+from jaxnet.graph.measure import Input
 from jaxnet.solvers.passage import TRANSIENT, passage_costs
+
+WORKING_ARRAYS = 5
 
 
 def resistance_distance(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
@@ -35,7 +36,7 @@ def resistance_distance(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
     >>> resistance_distance([[0, 1, 0], [1, 0, 0.25], [0, 0.25, 0]])[0].round(4).tolist()
     [0.0, 1.0, 5.0]
     """
-    return _evaluate(graph, _resistance)
+    return Input(graph).require_memory(WORKING_ARRAYS).evaluate(_resistance)
 
 
 def laplacian_pinv(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
@@ -46,7 +47,7 @@ def laplacian_pinv(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
     >>> laplacian_pinv([[0, 1], [1, 0]]).tolist()
     [[0.25, -0.25], [-0.25, 0.25]]
     """
-    return _evaluate(graph, _pseudoinverse)
+    return Input(graph).require_memory(WORKING_ARRAYS).evaluate(_pseudoinverse)
 
 
 def mean_first_passage_time(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
@@ -58,13 +59,7 @@ def mean_first_passage_time(graph: GraphLike) -> Float[Array, "*batch nodes node
     >>> mean_first_passage_time([[0, 1, 0], [1, 0, 1], [0, 1, 0]])[0].round(4).tolist()
     [0.0, 1.0, 4.0]
     """
-    return _evaluate(graph, passage_times)
-
-
-def _evaluate(graph: GraphLike, kernel: Kernel[Array]) -> Array:
-    given = Input(graph)
-    given.require_memory(5)
-    return given.evaluate(kernel)
+    return Input(graph).require_memory(WORKING_ARRAYS).evaluate(passage_times)
 
 
 def _check_range(values: Array) -> Check:
@@ -77,12 +72,12 @@ def _finite_resistance(adjacency: Adjacency, measure: str) -> tuple[Array, Array
     adjacency, checks = undirected(adjacency, measure)
     labels = weak_labels(adjacency)
     links = keep_arcs(without_loops(adjacency), joins_equal(adjacency, labels))
-    scaled, unit = normalized(links)
+    scaled, unit, none_lost = normalized_whole(links)
     # A round trip costs R times the sum of the costs over the component, so make that sum 1.
     shares = 1 / sum_by_label(jnp.ones(labels.shape, unit.dtype), labels)
     one_way = passage_costs(scaled.dense(), shares, labels)
     resistance = jnp.where(_together(labels), one_way + one_way.T, 0) / unit
-    return resistance, labels, [*checks, check_none_lost(links, scaled), _check_range(resistance)]
+    return resistance, labels, [*checks, none_lost, _check_range(resistance)]
 
 
 def _resistance(adjacency: Adjacency) -> tuple[Array, list[Check]]:
@@ -106,7 +101,9 @@ def passage_times(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     inside = joins_equal(adjacency, labels)
     closed = is_closed(adjacency, labels)
     # Absent arcs out of a closed class would make τ jump, so they get no derivative.
-    scaled, unit = normalized(keep_arcs(adjacency, inside | ~adjacency.at_senders(closed)))
+    scaled, unit, none_lost = normalized_whole(
+        keep_arcs(adjacency, inside | ~adjacency.at_senders(closed))
+    )
     costs = strengths(scaled)
     if adjacency.symmetric:
         # An absent edge to an isolated node is the exception: it offers a detour of two steps.
@@ -118,10 +115,7 @@ def passage_times(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     if not adjacency.symmetric:
         may_miss = leads_to(adjacency, may_miss, avoid_diagonal=True).T
     times = jnp.where(may_miss, 0, times)
-    return jnp.where(may_miss, jnp.inf, times), [
-        check_none_lost(adjacency, scaled),
-        _check_range(times),
-    ]
+    return jnp.where(may_miss, jnp.inf, times), [none_lost, _check_range(times)]
 
 
 def _together(labels: Int[Array, " nodes"]) -> Bool[Array, "nodes nodes"]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
@@ -12,6 +11,7 @@ from jaxnet.core.checks import Check
 from jaxnet.graph.adjacency import Adjacency, reweighted, transitions
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import FEWER_ROWS, Input
+from jaxnet.graph.rows import Rows
 from jaxnet.proximity.discount import check_discount
 from jaxnet.solvers.implicit import check_converged
 from jaxnet.solvers.m_matrix import SCALAR_SIZE, sum_of_powers
@@ -69,7 +69,6 @@ def _personalized(
     if rows is None or adjacency.num_nodes <= SCALAR_SIZE:
         shares = _as_shares(sum_of_powers(_damped(adjacency, damping).dense(), False))
         return shares if rows is None else shares[rows], []
-    if not rows.size:
-        return jnp.zeros((*rows.shape, adjacency.num_nodes), damping.dtype), []
-    shares, check = time_shares(adjacency, damping, rows.ravel())
-    return shares.reshape(*rows.shape, adjacency.num_nodes), [check]
+    wanted = Rows.of(rows, adjacency.num_nodes)
+    shares, check = time_shares(adjacency, damping, wanted.nodes)
+    return wanted.arrange(shares), [check]

@@ -14,8 +14,7 @@ from jaxnet.core.precision import wide_types, widened
 from jaxnet.graph.adjacency import (
     Adjacency,
     Arcs,
-    check_none_lost,
-    normalized,
+    normalized_whole,
     strengths,
     undirected,
     without_loops,
@@ -24,7 +23,7 @@ from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import weak_labels
 from jaxnet.graph.measure import Input
 from jaxnet.graph.neighbours import NeighbourTable, Term, sum_over_arcs, with_table
-from jaxnet.solvers import fixed_point, implicit
+from jaxnet.solvers import fixed_point, implicit, updates
 from jaxnet.solvers.fixed_point import Solution, Sweep
 
 ACCELERATED_STEPS = 5000
@@ -57,14 +56,14 @@ class _Problem(NamedTuple):
 def _self_consistent(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     adjacency, checks = undirected(adjacency, "self_consistent_erdos_numbers")
     links = without_loops(adjacency)
-    scaled, unit = normalized(links)
+    scaled, unit, none_lost = normalized_whole(links)
     labels, diagonal = weak_labels(links), jnp.eye(links.num_nodes, dtype=bool)
     unknown = (labels[:, None] == labels[None, :]) & ~diagonal
     solution = implicit.solve_implicitly(_EQUATION, _Problem(scaled.sorted_arcs(), unknown))
     numbers = jnp.where(unknown, jnp.exp(solution.value) / unit, 0)
     return jnp.where(unknown | diagonal, numbers, jnp.inf), [
         *checks,
-        check_none_lost(links, scaled),
+        none_lost,
         implicit.check_converged(
             solution, "self_consistent_erdos_numbers", "narrow the weights' range"
         ),
@@ -111,10 +110,10 @@ def _solve(problem: _Problem) -> Solution:
 
             solve = partial(fixed_point.solve, sweep, tol=implicit.tight_tolerance(dtype))
             zeros = jnp.zeros((problem.unknown.size, 1), jnp.float64)
-            quick = solve(zeros, fixed_point.conjugate(metric), max_steps=ACCELERATED_STEPS)
+            quick = solve(zeros, updates.conjugate(metric), max_steps=ACCELERATED_STEPS)
             # On very uneven weights acceleration diverges, and plain sweeps start again.
             start = jnp.where(quick.converged[None, :], quick.value, zeros)
-            solution = solve(start, fixed_point.plain, max_steps=implicit.MAX_STEPS)
+            solution = solve(start, updates.plain, max_steps=implicit.MAX_STEPS)
             return fixed_point.cast(solution._replace(value=solution.value.reshape(shape)), dtype)
 
     return with_table(iterate, problem.arcs)

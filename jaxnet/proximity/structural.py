@@ -12,8 +12,10 @@ from jaxnet.core.checks import Check, check_finite
 from jaxnet.core.precision import matmul
 from jaxnet.graph.adjacency import Adjacency, normalized, reweighted
 from jaxnet.graph.convert import GraphLike
-from jaxnet.graph.measure import Input, Kernel
+from jaxnet.graph.measure import Input
 from jaxnet.graph.neighbours import NeighbourTable, solve_in_blocks
+
+WORKING_ARRAYS = 4
 
 
 def cosine_similarity(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
@@ -24,7 +26,7 @@ def cosine_similarity(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
     >>> cosine_similarity([[0, 1, 0], [1, 0, 1], [0, 1, 0]])[0].tolist()
     [1.0, 0.0, 1.0]
     """
-    return _evaluate(graph, _cosine)
+    return Input(graph).require_memory(WORKING_ARRAYS).evaluate(_cosine)
 
 
 def pearson_similarity(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
@@ -33,7 +35,7 @@ def pearson_similarity(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
     >>> pearson_similarity([[0, 1, 0], [1, 0, 1], [0, 1, 0]])[0].round(4).tolist()
     [1.0, -1.0, 1.0]
     """
-    return _evaluate(graph, _pearson)
+    return Input(graph).require_memory(WORKING_ARRAYS).evaluate(_pearson)
 
 
 def euclidean_distance(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
@@ -44,13 +46,7 @@ def euclidean_distance(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
     >>> euclidean_distance([[0, 3, 4], [0, 0, 0], [0, 3, 4]])[0].tolist()
     [0.0, 5.0, 0.0]
     """
-    return _evaluate(graph, _euclidean)
-
-
-def _evaluate(graph: GraphLike, kernel: Kernel[Array]) -> Array:
-    given = Input(graph)
-    given.require_memory(4)
-    return given.evaluate(kernel)
+    return Input(graph).require_memory(WORKING_ARRAYS).evaluate(_euclidean)
 
 
 def _in_own_units(rows: Array) -> Array:

@@ -8,14 +8,12 @@ from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.precision import epsilon, wide_types
+from jaxnet.solvers.updates import SMALL, Path, Update
 
 # Conjugate directions lose their speed well before rounding reaches the tolerance.
 FLOAT32_HEADROOM = 16
 FLOAT32_STEPS = 1000
 HUGE = 1e38
-TRIAL_STEP = 1.5
-SMALL = 64
-"""Up to this many nodes compilation takes longer than any run, so the shorter program wins."""
 
 
 class Solution(NamedTuple):
@@ -38,90 +36,7 @@ class Sweep(NamedTuple):
     """The residual that rounding x would cause, in units of the machine's epsilon."""
 
 
-class Path(NamedTuple):
-    """The next point to try, and what an update rule remembers of the way there."""
-
-    trial: Float[Array, "nodes columns"]
-    anchor: Float[Array, "nodes columns"]
-    slope: Float[Array, "nodes columns"]
-
-
-Update = Callable[[Path, Array, Array], Path]
-"""The next path, from the last one, the change at its trial point and the steps so far."""
 State = tuple[Path, Array, Array, Array]
-
-
-def plain(path: Path, change: Array, steps: Array) -> Path:
-    """x ← G(x)."""
-    return path._replace(trial=path.trial + change)
-
-
-def momentum(contraction: Float[Array, ""], tol: Float[Array, ""]) -> Update:
-    """The best heavy ball for a linear G whose eigenvalues are real and within ±`contraction`.
-
-    Momentum carries the rounding of large entries into tiny ones. So once the error is below `tol`
-    in norm, plain sweeps finish the job.
-    """
-
-    def update(path: Path, change: Array, steps: Array) -> Path:
-        gain = 2 / (1 + jnp.sqrt(1 - contraction.astype(change.dtype) ** 2))
-        error = (gain - 1) ** (steps.astype(change.dtype)[None, :] / 2)
-        gain = jnp.where(error > tol.astype(change.dtype) / 100, gain, 1)
-        velocity = (gain - 1) * path.slope + gain * change
-        return path._replace(trial=path.trial + velocity, slope=velocity)
-
-    return update
-
-
-def conjugate(metric: Float[Array, " nodes"], *, positive: bool = False) -> Update:
-    """Nonlinear conjugate gradients, for a G whose Jacobian is nearly self-adjoint in `metric`.
-
-    Each sweep serves as the line search along the last direction, by a secant. The safeguard has
-    two parts. A direction that does not descend, or has no positive curvature, is replaced by a
-    plain sweep. With `positive`, no entry falls below a quarter of its last value.
-    """
-
-    def update(path: Path, change: Array, steps: Array) -> Path:
-        trial, anchor, slope = path
-        weights = metric.astype(change.dtype)[:, None]
-
-        direction, turn = trial - anchor, slope - change
-        pairs = [(direction, slope), (direction, turn), (slope, turn), (turn, turn)]
-        descent, curvature, slope_turn, turn_turn = _column_sums(
-            [weights * a * b for a, b in pairs]
-        )
-        sound = (descent > 0) & (curvature > 0)
-        length = jnp.where(sound, jnp.minimum(descent / curvature, 4 if positive else 1e4), 1)
-        overlap = (length * turn_turn - slope_turn) / curvature
-        anchor, slope = anchor + length * direction, slope - length * turn
-        if positive and change.dtype == jnp.float64:
-            # Hard problems end up in float64. Without this restart, they can drift off for good.
-            sound &= (anchor >= trial / 4).all(axis=0, keepdims=True)
-        if positive:
-            anchor = jnp.maximum(anchor, trial / 4)
-        step = TRIAL_STEP * (slope + jnp.maximum(overlap, 0) * direction)
-        trial = anchor + jnp.where(sound & jnp.isfinite(overlap), step, slope)
-        return Path(jnp.maximum(trial, anchor / 4) if positive else trial, anchor, slope)
-
-    return update
-
-
-def at_first(update: Update, budget: Float[Array, ""]) -> Update:
-    """`update` for `budget` steps, and then plain sweeps, which cannot stall."""
-
-    def switch(path: Path, change: Array, steps: Array) -> Path:
-        moved, early = update(path, change, steps), steps.astype(budget.dtype)[None, :] < budget
-        return moved._replace(trial=jnp.where(early, moved.trial, path.trial + change))
-
-    return switch
-
-
-def _column_sums(terms: list[Array]) -> Any:
-    if len(terms[0]) > SMALL:
-        return jnp.stack(terms).sum(axis=1, keepdims=True)
-    zeros = [jnp.zeros((), term.dtype) for term in terms]
-    sums = lax.reduce(terms, zeros, lambda a, b: list(map(jnp.add, a, b)), (0,))
-    return [total[None, :] for total in sums]
 
 
 def solve(

@@ -11,8 +11,9 @@ from jax import Array, lax
 
 from jaxnet.core.checks import Check, ConvergenceError, require
 from jaxnet.core.precision import wide_types, widened
-from jaxnet.solvers import fixed_point
-from jaxnet.solvers.fixed_point import Solution, Sweep, Update
+from jaxnet.solvers import fixed_point, updates
+from jaxnet.solvers.fixed_point import Solution, Sweep
+from jaxnet.solvers.updates import Update
 
 MAX_STEPS = 200_000
 
@@ -54,6 +55,11 @@ def _differentiate(equation: Equation, primals: Any, tangents: Any) -> tuple[Sol
     return solution, Solution(value_dot, no_tangent, no_tangent, jnp.zeros_like(solution.residual))  # type: ignore[arg-type]
 
 
+def already_solved(value: Array, converged: Array) -> Solution:
+    """For an `Equation` whose solution was found beforehand, and only needs its derivatives."""
+    return Solution(value, converged, jnp.int32(0), jnp.zeros((), value.dtype))
+
+
 def value_or_nan(solution: Solution) -> Array:
     """NaN in the columns that did not converge: no derivative is better than half of one."""
     return jnp.where(solution.converged, solution.value, jnp.nan)
@@ -66,7 +72,7 @@ def tight_tolerance(dtype: Any) -> float:
 
 def by_sweeps(
     change: Callable[[Any, Array], Array],
-    update: Callable[[Any], Update] = lambda _: fixed_point.plain,
+    update: Callable[[Any], Update] = lambda _: updates.plain,
 ) -> Callable[[Any, Array, Array, bool], Array]:
     """A `solve_linearized` for any `change` whose own sweeps converge. Its error is one in norm."""
 

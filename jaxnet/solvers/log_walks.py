@@ -14,7 +14,7 @@ from jaxtyping import Float, Int
 from jaxnet.core.precision import wide_types
 from jaxnet.graph.adjacency import Adjacency
 from jaxnet.graph.neighbours import NeighbourTable, carry, solve_in_blocks, sum_over_arcs
-from jaxnet.solvers.fixed_point import Solution
+from jaxnet.solvers.fixed_point import Solution, cast
 from jaxnet.solvers.implicit import Equation, solve_implicitly
 from jaxnet.solvers.walks import Walks, sum_by_sign, sum_of_series
 
@@ -40,8 +40,7 @@ def _solve(problem: Walks) -> Solution:
         starts = problem.starts(sources).T
         with wide_types():
             found = _in_stages(problem, table.astype(jnp.float64), starts.astype(jnp.float64))
-            value, residual = found.value.astype(starts.dtype), found.residual.astype(starts.dtype)
-            return found._replace(value=value, residual=residual)
+            return cast(found, starts.dtype)
 
     return solve_in_blocks(solve_block, problem.incoming, problem.sources)
 

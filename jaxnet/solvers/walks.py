@@ -12,7 +12,7 @@ from jaxtyping import Float, Int
 from jaxnet.core.precision import epsilon
 from jaxnet.graph.adjacency import Adjacency, Arcs
 from jaxnet.graph.neighbours import NeighbourTable, carry, solve_in_blocks, sum_over_arcs
-from jaxnet.solvers import fixed_point
+from jaxnet.solvers import fixed_point, updates
 from jaxnet.solvers.fixed_point import Solution, Sweep
 from jaxnet.solvers.implicit import Equation, solve_implicitly, value_or_nan
 
@@ -108,7 +108,7 @@ def sum_of_series(
         change = first.astype(counts.dtype) + extend(counts) - counts
         return Sweep(change, abs(change) / (abs(counts) + negligible))
 
-    update = fixed_point.momentum(radius, tol) if real_spectrum else fixed_point.plain
+    update = updates.momentum(radius, tol) if real_spectrum else updates.plain
     solution = fixed_point.solve(
         sweep, jnp.zeros_like(first), update, tol=tol, max_steps=MAX_STEPS, wide=True
     )

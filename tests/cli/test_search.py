@@ -7,7 +7,7 @@ import pytest
 
 import jaxnet
 from jaxnet.cli import search as command
-from jaxnet.dynamics.navigability import PROGRESS, Pairs, along_paths, summarize
+from jaxnet.dynamics.searching.navigability import PROGRESS, Pairs, along_paths, summarize
 
 pytestmark = pytest.mark.unoptimized
 

@@ -8,7 +8,7 @@ from hypothesis import given, reject
 from hypothesis import strategies as st
 
 import jaxnet
-from jaxnet.generators.wiring import is_graphical, wire_communities
+from jaxnet.generators.lfr.wiring import is_graphical, wire_communities
 
 pytestmark = pytest.mark.unoptimized
 KEY = jax.random.key(0)

@@ -6,7 +6,7 @@ from hypothesis import given
 from references import KARATE, dense, matrices, padded
 
 import jaxnet
-from jaxnet.solvers import balancing
+from jaxnet.solvers.spectrum import balancing
 
 
 def cycle(weights):

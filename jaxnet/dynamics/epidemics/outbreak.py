@@ -14,7 +14,12 @@ from jaxtyping import Float, Int
 from jaxnet.core.checks import Check, require
 from jaxnet.core.indexing import take
 from jaxnet.core.precision import or_float64
-from jaxnet.graph.adjacency import Adjacency, Arcs, check_none_lost, normalized, without_loops
+from jaxnet.graph.adjacency import (
+    Adjacency,
+    Arcs,
+    normalized_whole,
+    without_loops,
+)
 from jaxnet.graph.neighbours import NeighbourTable
 from jaxnet.solvers.shortest_paths import shortest_paths
 
@@ -36,12 +41,11 @@ class Contagion(NamedTuple):
         adjacency, infection_rate, recovery_rate = _without_derivatives(
             (adjacency, infection_rate, recovery_rate)
         )
-        links = without_loops(adjacency)
-        scaled, unit = normalized(links)
+        scaled, unit, none_lost = normalized_whole(without_loops(adjacency))
         speed, limits = infection_rate * unit, jnp.finfo(unit.dtype)
         weakest = jnp.where(scaled.weights > 0, scaled.weights, 1).min()
         checks = [
-            check_none_lost(links, scaled),
+            none_lost,
             check_times(
                 (weakest * limits.max > LONGEST_WAIT * adjacency.num_nodes)
                 & (speed < jnp.inf)

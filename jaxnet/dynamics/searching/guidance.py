@@ -17,6 +17,7 @@ from jaxnet.graph.convert import GraphLike, graph_or_matrix
 from jaxnet.graph.hops import hop_distances, unweighted
 from jaxnet.graph.measure import Input
 from jaxnet.graph.neighbours import carry, sum_over_arcs
+from jaxnet.graph.rows import Rows
 from jaxnet.graph.structure import degrees
 from jaxnet.proximity.erdos import erdos_numbers
 from jaxnet.proximity.katz import katz_similarity
@@ -123,18 +124,16 @@ def _shared_neighbours(
     adjacency: Adjacency, targets: Int[Array, "..."]
 ) -> tuple[Float[Array, "... nodes"], list[Check]]:
     links = unweighted(without_loops(adjacency))
-    dtype, shape = links.weights.dtype, (*targets.shape, links.num_nodes)
-    if not targets.size:
-        return jnp.zeros(shape, dtype), []
+    wanted, dtype = Rows.of(targets, links.num_nodes), links.weights.dtype
 
     def one_step_back(counts: Array) -> Array:
         return counts + sum_over_arcs(links, carry, counts)
 
     nodes = jnp.arange(links.num_nodes, dtype=jnp.int32)
-    around_target = one_step_back((targets.reshape(-1, 1) == nodes[None, :]).astype(dtype))
+    around_target = one_step_back((wanted.nodes[:, None] == nodes[None, :]).astype(dtype))
     sizes = around_target.sum(axis=1, keepdims=True) * (1 + strengths(links))[None, :]
     floor = jnp.maximum(links.node_mask.sum(dtype=dtype), 1) ** -2
-    return (one_step_back(around_target) / jnp.sqrt(sizes) + floor).reshape(shape), []
+    return wanted.arrange(one_step_back(around_target) / jnp.sqrt(sizes) + floor), []
 
 
 def _reversed(graph: Any) -> GraphLike:

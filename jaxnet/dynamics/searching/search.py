@@ -11,7 +11,7 @@ from jaxnet.core.arguments import as_count, as_floats, as_key, as_rate
 from jaxnet.core.checks import Check, require
 from jaxnet.core.indexing import take
 from jaxnet.core.tracing import is_traced
-from jaxnet.dynamics.agents import NO_NODE, Mission, Streets, walk
+from jaxnet.dynamics.searching.agents import NO_NODE, Mission, Streets, walk
 from jaxnet.graph.adjacency import Adjacency
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike

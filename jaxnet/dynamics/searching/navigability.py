@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxnet.dynamics.search import Searches
+from jaxnet.dynamics.searching.search import Searches
 from jaxnet.graph.container import Graph
 from jaxnet.graph.hops import hop_distances
 from jaxnet.graph.structure import degrees

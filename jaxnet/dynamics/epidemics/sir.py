@@ -8,13 +8,14 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from jaxnet.core.arguments import as_count, as_floats, as_key, as_rate
-from jaxnet.core.checks import Check, enforce, require
-from jaxnet.dynamics.outbreak import Contagion, check_times
+from jaxnet.core.arguments import as_count, as_key, as_rate
+from jaxnet.core.checks import Check, require
+from jaxnet.dynamics.epidemics.outbreak import Contagion, check_times
 from jaxnet.graph.adjacency import Adjacency
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input, Kernel
 from jaxnet.graph.neighbours import NeighbourTable, solve_in_blocks
+from jaxnet.graph.rows import Rows
 
 Result = TypeVar("Result")
 
@@ -26,14 +27,6 @@ class Epidemic(NamedTuple):
     recovered_at: Float[Array, "... nodes"]
     population: Int[Array, "..."]
     """The number of nodes that are not masked."""
-
-
-class Curves(NamedTuple):
-    """The number of nodes in each state. They are floats, so that a refused epidemic is NaN."""
-
-    susceptible: Float[Array, "..."]
-    infected: Float[Array, "..."]
-    recovered: Float[Array, "..."]
 
 
 def simulate_sir(
@@ -101,24 +94,6 @@ def mean_infection_time(
     return _evaluate(_harmonic_mean, key, graph, infection_rate, recovery_rate, sources, count)
 
 
-def sir_curves(epidemic: Epidemic, times: Any) -> Curves:
-    """How many nodes are susceptible, infected and recovered at each of `times`.
-
-    Args:
-        epidemic: What `simulate_sir` returns, with any leading axes.
-        times: Their axes take the place of the axis of nodes. Infinity gives the final state.
-
-    >>> epidemic = simulate_sir(jax.random.key(0), jnp.ones((5, 5)), recovery_rate=0, sources=0)
-    >>> sir_curves(epidemic, [0, jnp.inf]).infected.tolist()
-    [1.0, 5.0]
-    """
-    dtype = jnp.promote_types(epidemic.infected_at.dtype, jnp.float32)
-    times = as_floats(times, "times", dtype)
-    enforce([require(times == times, "times must be numbers, but one is NaN")])
-    curves: Curves = _curves(epidemic, times)
-    return curves
-
-
 def _evaluate(
     kernel: Kernel[Result],
     key: Array,
@@ -139,11 +114,8 @@ def _evaluate(
 
 def _for_each_source(solve: Any, contagion: Contagion, sources: Array) -> tuple[Array, Check]:
     """The times that `solve(table, sources)` gives, one row per source and in the user's unit."""
-    shape, dtype = (*sources.shape, contagion.incoming.num_nodes), contagion.speed.dtype
-    if sources.size:
-        delays = solve_in_blocks(solve, contagion.incoming, sources.ravel()).reshape(shape)
-    else:
-        delays = jnp.zeros(shape, dtype)
+    wanted, dtype = Rows.of(sources, contagion.incoming.num_nodes), contagion.speed.dtype
+    delays = wanted.arrange(solve_in_blocks(solve, contagion.incoming, wanted.nodes))
     times = jnp.where(delays > 0, delays / contagion.speed, delays)
     return times, check_times(((delays == times) | (times > 0) & (times < jnp.inf)).all(), dtype)
 
@@ -186,21 +158,3 @@ def _harmonic_mean(
 
     means, in_range = _for_each_source(mean_of_block, contagion, sources)
     return means, [*checks, require(runs > 0, "runs must be at least 1"), in_range]
-
-
-@jax.jit
-def _curves(epidemic: Epidemic, times: Array) -> Curves:
-    moments = jnp.minimum(times.ravel(), jnp.finfo(times.dtype).max)
-
-    def count_so_far(events: Array) -> Array:
-        counts = jnp.searchsorted(jnp.sort(events).astype(times.dtype), moments, side="right")
-        refused = jnp.isnan(events).any() | jnp.isnan(moments)
-        return jnp.where(refused, jnp.nan, counts.astype(times.dtype))
-
-    def count_each(events: Array) -> Array:
-        counts = jax.vmap(count_so_far)(events.reshape(-1, events.shape[-1]))
-        return counts.reshape(events.shape[:-1] + times.shape)
-
-    reached, recovered = count_each(epidemic.infected_at), count_each(epidemic.recovered_at)
-    population = epidemic.population.reshape(epidemic.population.shape + (1,) * times.ndim)
-    return Curves(population.astype(times.dtype) - reached, reached - recovered, recovered)

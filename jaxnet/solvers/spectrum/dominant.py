@@ -9,8 +9,9 @@ from jaxtyping import Bool, Float
 
 from jaxnet.core.arithmetic import divide, root, unit_length
 from jaxnet.graph.adjacency import Adjacency, times
-from jaxnet.solvers import fixed_point, implicit
-from jaxnet.solvers.fixed_point import Solution, Sweep, Update
+from jaxnet.solvers import fixed_point, implicit, updates
+from jaxnet.solvers.fixed_point import Solution, Sweep
+from jaxnet.solvers.updates import Update
 
 TOL = 1e-12
 LAZINESS = 0.25
@@ -34,7 +35,7 @@ def power_limit(
         step = _step(product, column, radius)
         return Sweep((1 - LAZINESS) * step, divide(abs(step), abs(column).max()))
 
-    update = fixed_point.plain if radius is None else fixed_point.conjugate(jnp.ones_like(start))
+    update = updates.plain if radius is None else updates.conjugate(jnp.ones_like(start))
     column = divide(start, abs(start).max())[:, None]
     value, *outcome = fixed_point.solve(
         sweep, column, update, tol=TOL, max_steps=implicit.MAX_STEPS
@@ -54,7 +55,7 @@ def refined(product: Callable[[Array], Array], limit: Solution) -> Solution:
 
     start = jnp.where(limit.value > NOISE * limit.value.max(), limit.value, 0)[:, None]
     value, *_ = fixed_point.solve(
-        sweep, start, fixed_point.plain, tol=100 * TOL, max_steps=REFINING_STEPS
+        sweep, start, updates.plain, tol=100 * TOL, max_steps=REFINING_STEPS
     )
     return limit._replace(value=unit_length(jnp.maximum(value[:, 0], 0)))
 
@@ -89,14 +90,14 @@ def _change(found: _Found, vector: Array) -> Array:
     return (1 - LAZINESS) * (wanted * unit_length(image) - vector)
 
 
-def _already_solved(found: _Found) -> Solution:
-    return Solution(found.vector, found.simple, jnp.int32(0), jnp.zeros((), found.vector.dtype))
-
-
 def _update(found: _Found) -> Update:
     if found.adjacency.symmetric:
-        return fixed_point.conjugate(jnp.ones_like(found.vector))
-    return fixed_point.plain
+        return updates.conjugate(jnp.ones_like(found.vector))
+    return updates.plain
 
 
-_EIGENVECTOR = implicit.Equation(_change, _already_solved, implicit.by_sweeps(_change, _update))
+_EIGENVECTOR = implicit.Equation(
+    _change,
+    lambda found: implicit.already_solved(found.vector, found.simple),
+    implicit.by_sweeps(_change, _update),
+)

@@ -1,0 +1,1 @@
+"""SIR epidemics."""

@@ -1,0 +1,1 @@
+"""The LFR benchmark: communities and degrees that both follow power laws."""

@@ -1,0 +1,1 @@
+"""Leading eigenvalues and eigenvectors of non-negative matrices."""
