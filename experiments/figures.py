@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from matplotlib.ticker import LogLocator
 from PIL import Image
 
-from jaxnet.plot import COLOURS, DASHES, figure_file, use_log_scale
+from jaxnet.plots.style import COLOURS, DASHES, figure_file, use_log_scale
 
 MARKERS = "os^vDP<"
 PANEL = (3.7, 2.9)

@@ -22,7 +22,8 @@ from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import as_graph, stack
 from jaxnet.graph.hops import hop_distances
 from jaxnet.graph.structure import connected_components, degrees, largest_component, reachable
-from jaxnet.io.read import Network, read_graph
+from jaxnet.io.network import Network
+from jaxnet.io.read import read_graph
 from jaxnet.proximity.communicability import communicability
 from jaxnet.proximity.erdos import erdos_numbers, importance, solve_erdos_numbers
 from jaxnet.proximity.katz import katz_similarity
@@ -38,8 +39,8 @@ from jaxnet.statistics.blocks import block_means
 from jaxnet.statistics.mean_field import erdos_mean_field
 from jaxnet.statistics.overlap import top_overlap
 from jaxnet.statistics.power_law import fit_power_law
-from jaxnet.sweeps.resume import open_sweep
 from jaxnet.sweeps.run import FailedReplicatesWarning, sweep
+from jaxnet.sweeps.stored import open_sweep
 from jaxnet.version import __version__
 
 __all__ = [

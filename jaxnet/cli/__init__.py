@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 import jax
 
-from jaxnet.cli import centrality, info, proximity, search, sweep
-from jaxnet.cli.common import notify
+from jaxnet.cli.commands import centrality, info, proximity, search, sweep
+from jaxnet.cli.output import notify
 from jaxnet.core.checks import ConvergenceError
 from jaxnet.version import __version__
 
@@ -20,7 +20,7 @@ CACHE_WORTHY_SECONDS = 0.1
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="jaxnet")
-def commands() -> None:
+def group() -> None:
     """Proximity in networks: Katz similarity, Erdős numbers, resistance and first passage."""
     _keep_compiled_programs()
     if jax.config.jax_logging_level in (None, "NOTSET"):
@@ -31,7 +31,7 @@ def commands() -> None:
 def main() -> None:
     """Run a command. A user's mistake ends it with one line."""
     try:
-        commands.main(prog_name="jaxnet", standalone_mode=False)
+        group.main(prog_name="jaxnet", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)

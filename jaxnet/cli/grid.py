@@ -1,7 +1,10 @@
 """The `--grid` option."""
 
+import inspect
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
+from jaxnet.studies import Study
 from jaxnet.sweeps.grid import Value
 
 MOST_VALUES = 10**6
@@ -49,3 +52,21 @@ def _value(text: str) -> Value:
         except ValueError:
             continue
     return text
+
+
+def complete_grid(study: Study, given: dict[str, Any]) -> dict[str, Any]:
+    grid = {**study.grid, **given}
+    for name, values in grid.items() if study.grid else ():
+        if any(isinstance(value, str | bool) for value in values):
+            raise ValueError(f"{name} needs numbers, not {values}")
+        if name in study.grid:
+            grid[name] = [float(value) for value in values]
+    signature = inspect.signature(study.trial)
+    parameters = list(signature.parameters)[1:]
+    try:
+        signature.bind(None, **grid)
+    except TypeError as error:
+        raise ValueError(
+            f"--grid does not fit the trial, which takes {parameters}: {error}"
+        ) from None
+    return grid

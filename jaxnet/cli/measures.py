@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import jaxnet
-from jaxnet.cli.common import notify
+from jaxnet.cli.output import notify
 
 PRECISE_STEPS = 5000
 KATZ = ("fraction", "alpha")

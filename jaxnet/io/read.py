@@ -2,50 +2,22 @@
 
 import os
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from jaxnet.graph.container import Graph
-from jaxnet.io.readers.edge_list import read_table
+from jaxnet.io.network import Network
+from jaxnet.io.readers.formats import FORMATS, find_format
 from jaxnet.io.readers.gml import read_gml
 from jaxnet.io.readers.listing import FileError, Listing, Options
-from jaxnet.io.readers.matrices import read_matrix_market, read_numpy
+from jaxnet.io.readers.matrix_market import read_matrix_market
 from jaxnet.io.readers.merge import merge_edges
+from jaxnet.io.readers.numpy_files import read_numpy
 from jaxnet.io.readers.pajek import read_pajek
-from jaxnet.io.readers.unpack import NPY_MAGIC, as_text, read_bytes
+from jaxnet.io.readers.tables.edge_list import read_table
+from jaxnet.io.readers.unpack import as_text, read_bytes
 from jaxnet.io.readers.xml_graphs import read_gexf, read_graphml
-
-FORMATS = ("edges", "matrix", "gml", "graphml", "gexf", "pajek", "mtx", "npy", "npz")
-
-_SIGNATURES = {
-    "graphml": r"(?s)\s*+(?=<).*?<(?:\w+:)?graphml[\s>]",
-    "gexf": r"(?s)\s*+(?=<).*?<(?:\w+:)?gexf[\s>]",
-    "mtx": r"\s*+%++ ?MatrixMarket",
-    "pajek": r"(?:\s|[%#].*+)*+\*(?:vertices|network)\s",
-    "gml": r'(?:\s|#.*+|(?!graph\b)\w++[ \t]++(?:"[^"]*+"|[\d.]++))*+graph\s*+\[',
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    """A graph with what its file says about it. Measures accept it in place of its `graph`.
-
-    Node i is called `labels[i]` and has `attributes[name][i]`, which is None where the file gives
-    no value. `num_repeats` counts the listed edges that were merged into another, and `notice` is
-    one line on whatever was merged, left out or assumed, or is empty.
-    """
-
-    graph: Graph = field(repr=False)
-    labels: tuple[str, ...] = field(repr=False)
-    attributes: dict[str, tuple[Any, ...]] = field(repr=False)
-    format: str
-    weighted: bool
-    num_repeats: int
-    num_loops: int
-    notice: str
 
 
 def read_graph(
@@ -129,7 +101,7 @@ def _check_options(options: Options) -> None:
 
 def _read_listing(path: Path, options: Options) -> tuple[str, Listing]:
     data = read_bytes(path)
-    format = options.format or _find_format(path, data, options.encoding)
+    format = options.format or find_format(path, data, options.encoding)
     if format in ("npy", "npz"):
         return format, read_numpy(data, options)
     if format in ("graphml", "gexf"):
@@ -142,21 +114,3 @@ def _read_listing(path: Path, options: Options) -> tuple[str, Listing]:
         return read_table(text, options)
     reader = {"gml": read_gml, "pajek": read_pajek, "mtx": read_matrix_market}[format]
     return format, reader(text, options)
-
-
-def _find_format(path: Path, data: bytes, encoding: str | None) -> str:
-    """By the content, else by the name, so that a damaged file is refused in its own terms."""
-    if data.startswith((NPY_MAGIC, b"PK\x03\x04")):
-        return "npy" if data.startswith(NPY_MAGIC) else "npz"
-    if re.match(rb"(?s)BZh\d1AY|\xfd7zXZ|.{257}ustar[\0 ]", data):
-        raise FileError("this is a tar, bzip2 or xz archive; unpack it first")
-    start = data[:65536].decode(encoding or "utf-8", "ignore").lstrip("\ufeff").replace("\r", "\n")
-    for format, signature in _SIGNATURES.items():
-        if re.match(signature, start, re.IGNORECASE):
-            return format
-    if re.match(r"(?i)\s*<(?:\?xml|!doctype|html)", start):
-        raise FileError("this is a web page, or XML that is neither GraphML nor GEXF", 1)
-    if re.match(r'(?i)\s*(?:\[\s*)?\{\s*"|\s*(?:strict\s+)?(?:di)?graph\b[^\n{]*\{', start):
-        raise FileError("this looks like JSON or DOT; save the network as GraphML or CSV", 1)
-    extension = path.name.lower().removesuffix(".gz").rpartition(".")[2]
-    return extension if extension in ("gml", "graphml", "gexf", "mtx", "npy", "npz") else "edges"

@@ -9,8 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from jaxnet.io.netcdf import writing_netcdf
-from jaxnet.sweeps.grid import FAILED, REPLICATE, Axes, check_name, describe, digest, points
+from jaxnet.io.writers.netcdf import writing_netcdf
+from jaxnet.sweeps.grid import (
+    FAILED,
+    REPLICATE,
+    Axes,
+    check_name,
+    describe,
+    digest,
+    points,
+)
 from jaxnet.sweeps.program import Program
 
 if TYPE_CHECKING:
@@ -148,3 +156,12 @@ class Layout:
             for dim, size in zip(variable.dims, variable.shape, strict=True)
         }
         return {**self.axes, REPLICATE: np.arange(self.replicates), **extra}
+
+
+def nothing_finished(layout: Layout) -> np.ndarray:
+    return np.zeros((layout.point_names.size, layout.replicates), bool)
+
+
+def mark_finished(finished: np.ndarray, layout: Layout, batches: Iterable[Batch]) -> None:
+    for batch in batches:
+        finished[layout.locate(batch)[1:]] = True

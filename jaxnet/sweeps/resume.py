@@ -1,64 +1,20 @@
-"""Opening a sweep's folder: to go on with it, or to look at what it holds so far."""
+"""Joining a sweep's folder, if it holds the same experiment."""
 
-import json
-from collections.abc import Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from jaxnet.core.hardware import devices
-from jaxnet.sweeps.grid import FINISHED, Axes
 from jaxnet.sweeps.identity import check_compatible, make_request, refusal
 from jaxnet.sweeps.plan import Plan
 from jaxnet.sweeps.program import Program
-from jaxnet.sweeps.results import Batch, Layout, Variable
+from jaxnet.sweeps.results import Batch, Layout
 from jaxnet.sweeps.store import Store
 from jaxnet.sweeps.trial import Trial
-
-if TYPE_CHECKING:
-    import xarray
 
 RECOMPUTED = 3
 AGREEMENT = 0.01
 """Two runs of a default iteration, each within 0.5%, may differ by this much."""
-
-
-def open_sweep(folder: str | Path) -> "xarray.Dataset":
-    """All that a sweep's folder holds, whether or not the sweep has finished.
-
-    The grid is the union of those that were asked for. The boolean variable `finished` says which
-    replicates exist; the others are NaN, or -1 for integers.
-    """
-    store = Store(folder)
-    requests = store.requests()
-    if not requests:
-        raise ValueError(f"{folder} holds no sweep")
-    requests.sort(key=lambda request: -sum(map(len, request["grid"].values())))
-    axes: Axes = {
-        name: list(dict.fromkeys(value for request in requests for value in request["grid"][name]))
-        for name in requests[0]["grid"]
-    }
-    layout = Layout(
-        axes,
-        max(request["replicates"] for request in requests),
-        {name: Variable(**fields) for name, fields in requests[0]["variables"].items()},
-        {**requests[0]["attributes"], "grid": json.dumps(axes)},
-    )
-    arrays, finished = layout.allocate(), nothing_finished(layout)
-    for batch in store.batches(list(layout.variables)):
-        layout.fill(arrays, batch)
-        mark_finished(finished, layout, [batch])
-    return layout.dataset(arrays).assign({FINISHED: (layout.dims, finished.reshape(layout.shape))})
-
-
-def nothing_finished(layout: Layout) -> np.ndarray:
-    return np.zeros((layout.point_names.size, layout.replicates), bool)
-
-
-def mark_finished(finished: np.ndarray, layout: Layout, batches: Iterable[Batch]) -> None:
-    for batch in batches:
-        finished[layout.locate(batch)[1:]] = True
 
 
 def claim(store: Store, trial: Trial, plan: Plan, layout: Layout, programs: list[Program]) -> None:

@@ -20,8 +20,8 @@ from jaxnet.sweeps.grid import FAILED, describe
 from jaxnet.sweeps.identity import trial_name
 from jaxnet.sweeps.plan import Plan, make_plan
 from jaxnet.sweeps.program import Program
-from jaxnet.sweeps.results import Batch, Layout, declare_variables
-from jaxnet.sweeps.resume import claim, mark_finished, nothing_finished
+from jaxnet.sweeps.results import Batch, Layout, declare_variables, mark_finished, nothing_finished
+from jaxnet.sweeps.resume import claim
 from jaxnet.sweeps.schedule import run_pending
 from jaxnet.sweeps.store import FORMAT_VERSION, RESULTS, Store
 from jaxnet.sweeps.trial import Trial

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxnet.io.atomic import PARTIAL_PREFIX, replacing
+from jaxnet.io.writers.atomic import PARTIAL_PREFIX, replacing
 from jaxnet.sweeps.results import Batch
 
 FORMAT_VERSION = 1

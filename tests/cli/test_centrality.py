@@ -7,8 +7,8 @@ import pytest
 from references import published
 from scipy.stats import spearmanr
 
-from jaxnet.cli import agreement_plot
 from jaxnet.cli.measures import CENTRALITIES
+from jaxnet.plots import agreement
 
 pytestmark = pytest.mark.unoptimized
 
@@ -68,8 +68,8 @@ def test_a_picture_of_measures_that_tie_everywhere(jaxnet_command):
 def test_rank_correlations_take_rounding_for_ties():
     rng = np.random.default_rng(0)
     scores = rng.integers(0, 6, (3, 40)).astype(float)
-    ranks = [agreement_plot._ranks(row * (1 + 1e-12 * rng.normal(size=40))) for row in scores]
-    actual = agreement_plot.rank_correlations(np.array(ranks))
+    ranks = [agreement._ranks(row * (1 + 1e-12 * rng.normal(size=40))) for row in scores]
+    actual = agreement.rank_correlations(np.array(ranks))
     np.testing.assert_allclose(actual, spearmanr(scores, axis=1).statistic)
 
 

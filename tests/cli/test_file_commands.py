@@ -9,7 +9,8 @@ import xarray
 from references import KITE, assert_close, published
 
 import jaxnet
-from jaxnet.cli import heat_map, proximity
+from jaxnet.cli.commands import proximity
+from jaxnet.plots import heat_map
 
 pytestmark = pytest.mark.unoptimized
 

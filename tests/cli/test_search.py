@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxnet
-from jaxnet.cli import search as command
+from jaxnet.cli.commands import search as command
 from jaxnet.dynamics.searching.navigability import PROGRESS, Pairs, along_paths, summarize
 
 pytestmark = pytest.mark.unoptimized

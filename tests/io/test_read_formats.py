@@ -14,7 +14,7 @@ import scipy.io
 import scipy.sparse
 
 from jaxnet.io.read import read_graph
-from jaxnet.io.readers import matrices, unpack
+from jaxnet.io.readers import unpack
 
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
 
@@ -206,7 +206,7 @@ def test_a_gzip_bomb_is_refused(read):
 
 
 def test_arrays_unpack_only_up_to_the_limit(read, monkeypatch):
-    for module in (unpack, matrices):
+    for module in (unpack, numpy_files):
         monkeypatch.setattr(module, "MAX_BYTES", 1000)
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxnet.io.read import read_graph
-from jaxnet.io.readers import delimited
+from jaxnet.io.readers.tables import cells, delimited
 
 TRIANGLE = {("Ann", "Bob"): 1.5, ("Bob", "Cy"): 2, ("Ann", "Cy"): 3}
 PATH = {("1", "2"): 1, ("2", "3"): 1}
@@ -130,7 +130,7 @@ def test_a_weight_may_first_appear_far_down(read):
 
 
 def test_names_with_the_same_hash_stay_apart(read, monkeypatch):
-    monkeypatch.setattr(delimited, "HASH_MULTIPLIER", np.uint64(0))
+    monkeypatch.setattr(cells, "HASH_MULTIPLIER", np.uint64(0))
     network = read("c b\nb a\na c\nd b\n")
     assert network.labels == tuple("cbad")
     assert set(edges(network)) == {("b", "c"), ("a", "b"), ("a", "c"), ("b", "d")}

@@ -1,5 +1,6 @@
 """`jaxnet proximity`."""
 
+import difflib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -8,13 +9,13 @@ from typing import Any
 import click
 import numpy as np
 
-from jaxnet.cli.common import check_destination, find_node, network_command, notify, plot_option
-from jaxnet.cli.heat_map import HeatMap
 from jaxnet.cli.measures import PAIR_MEASURES, parameter_options, prepare
+from jaxnet.cli.output import check_destination, notify, plot_option, show_table
 from jaxnet.cli.progress import elapsed_time, progress_bar
-from jaxnet.io.pairs import SUFFIXES, RowBlock, pair_rows, write_pairs
-from jaxnet.io.read import Network
-from jaxnet.io.tables import aligned_lines
+from jaxnet.cli.reading import network_command
+from jaxnet.io.network import Network
+from jaxnet.io.writers.pairs import SUFFIXES, RowBlock, pair_rows, write_pairs
+from jaxnet.plots.heat_map import HeatMap
 
 BLOCK_ENTRIES = 2**22
 INVERSE_LIMIT = 6000
@@ -73,8 +74,7 @@ def proximity(
         deque(blocks, maxlen=0)  # Whoever asks for a picture does not want n² lines as well.
     else:
         rows = pair_rows(blocks, labels, top=top, large_is_close=measure.large_is_close)
-        for line in aligned_lines({"node": row_labels, "other": labels, "value": None}, rows):
-            print(line)
+        show_table(None, {"node": row_labels, "other": labels, "value": None}, rows)
     if plot is not None:
         heat_map.draw(plot, name, large_is_close=measure.large_is_close)
         notify(f"drew {plot}")
@@ -101,3 +101,17 @@ def _by_rows(
             values = np.asarray(compute(rows=np.resize(block, size)))
             bar.update(len(block))
             yield block, values[: len(block)]
+
+
+def find_node(network: Network, label: str) -> int:
+    if label in network.labels:
+        return network.labels.index(label)
+    folded = {known.strip().casefold(): known for known in network.labels}
+    wanted = label.strip().casefold()
+    # Comparing with every label of a large graph would take minutes.
+    candidates = sorted(folded, key=lambda known: len(set(known) ^ set(wanted)))[:5000]
+    nearest = difflib.get_close_matches(wanted, candidates, n=3, cutoff=0.5)
+    nearest = nearest or [known for known in folded if wanted in known][:3]
+    hint = "the nearest are" if nearest else "the labels look like"
+    shown = [folded[known] for known in nearest] or network.labels[:3]
+    raise ValueError(f"no node is called {label!r}; {hint} {', '.join(map(repr, shown))}")

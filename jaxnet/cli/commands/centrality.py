@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 import numpy as np
 
-from jaxnet.cli.agreement_plot import plot_agreement
-from jaxnet.cli.common import check_destination, network_command, notify, plot_option
 from jaxnet.cli.measures import CENTRALITIES, parameter_options, prepare
+from jaxnet.cli.output import check_destination, notify, plot_option, show_table
 from jaxnet.cli.progress import elapsed_time
+from jaxnet.cli.reading import network_command
 from jaxnet.core.checks import ConvergenceError
-from jaxnet.io.read import Network
-from jaxnet.io.tables import aligned_lines, write_csv
+from jaxnet.io.network import Network
+from jaxnet.plots.agreement import plot_agreement
 
 
 @network_command
@@ -55,11 +55,7 @@ def centrality(
     order = np.argsort(-table[:, 0], kind="stable")[:top].tolist()
     labels = [network.labels[node] for node in order]
     rows = ((label, *table[node].tolist()) for label, node in zip(labels, order, strict=True))
-    if out is not None:
-        write_csv(out, ["node", *scores], rows)
-    else:
-        for line in aligned_lines({"node": labels, **dict.fromkeys(scores)}, rows):
-            print(line)
+    show_table(out, {"node": labels, **dict.fromkeys(scores)}, rows)
     if plot is not None:
         plot_agreement(scores, plot)
         notify(f"drew {plot}")

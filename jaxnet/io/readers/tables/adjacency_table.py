@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from jaxnet.io.readers.columns import is_header
-from jaxnet.io.readers.delimited import HEAD_ROWS, Row, Table, distinct, is_empty
-from jaxnet.io.readers.layout import Layout
 from jaxnet.io.readers.listing import FileError, Listing, Options, counted, option, shown
 from jaxnet.io.readers.matrices import dense_listing
-from jaxnet.io.readers.numerals import is_number, parse_weights
+from jaxnet.io.readers.tables.cells import distinct, is_empty
+from jaxnet.io.readers.tables.columns import is_header
+from jaxnet.io.readers.tables.delimited import HEAD_ROWS, Row, Table
+from jaxnet.io.readers.tables.layout import Layout
+from jaxnet.io.readers.tables.numerals import is_number, parse_weights
 
 # Edge lists with this many numbers in a row have a header.
 WIDE = 6

@@ -1,64 +1,22 @@
-"""Pictures, in one colour-blind-safe style."""
+"""The picture of `jaxnet sweep`."""
 
 import itertools
 import math
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jaxnet.io.atomic import replacing
-from jaxnet.io.text import for_terminal
+from jaxnet.io.writers.text import for_terminal
+from jaxnet.plots.style import COLOURS, DASHES, figure_file, use_log_scale
 from jaxnet.sweeps.grid import FAILED, REPLICATE, describe
 from jaxnet.sweeps.summary import mean_and_deviation, result_names
 
 if TYPE_CHECKING:
     import xarray
-    from matplotlib.figure import Figure
 
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-DASHES = ["-", "--", "-.", ":"]
 MOST_CURVES = 14
-STYLE: Any = {
-    "text.parse_math": False,  # Labels may hold dollar signs.
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "grid.alpha": 0.25,
-    "legend.frameon": False,
-    "savefig.dpi": 130,
-}
-
-
-@contextmanager
-def figure_file(path: Path, size: tuple[float, float] = (6.4, 4.4)) -> Iterator["Figure"]:
-    """A figure to draw on, which is then saved. It needs no display and leaves pyplot alone."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        # A label in a script that the font lacks shows as boxes, which says it well enough.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure(size, layout="constrained")
-        yield figure
-        with replacing(path) as partial:
-            figure.savefig(partial)
-
-
-def use_log_scale(axis: Any, name: str) -> None:
-    axis.set(**{f"{name}scale": "log"})
-    use_plain_ticks(getattr(axis, f"{name}axis"))
-
-
-def use_plain_ticks(scale: Any) -> None:
-    """For a logarithmic scale, since the style reads no mathematics in text."""
-    from matplotlib.ticker import NullFormatter
-
-    scale.set_major_formatter(lambda value, _: f"{value:g}")
-    scale.set_minor_formatter(NullFormatter())
 
 
 def plot_sweep(
@@ -109,9 +67,9 @@ def _draw_panel(axis: Any, results: "xarray.Dataset", captions: Mapping[str, str
             np.where(np.isfinite(part), part, np.nan)
             for part in mean_and_deviation(results.sel(point), str(name))
         )
-        words = [captions.get(str(name), str(name))] * (len(names) > 1) + [describe(point)] * bool(
-            point
-        )
+        words = [captions.get(str(name), str(name))] if len(names) > 1 else []
+        if point:
+            words.append(describe(point))
         colour = COLOURS[number % len(COLOURS)]
         axis.plot(
             x,

@@ -1,8 +1,6 @@
-"""What the commands share: notices, and the options that say how to read a network."""
+"""What the commands on a network file share: the options that say how to read it."""
 
-import difflib
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -13,10 +11,11 @@ import jax
 import numpy as np
 
 import jaxnet
-from jaxnet.io.read import FORMATS, Network
-from jaxnet.io.text import for_terminal
+from jaxnet.cli.choice_lists import ListingCommand
+from jaxnet.cli.output import notify
+from jaxnet.io.network import Network
+from jaxnet.io.readers.formats import FORMATS
 
-PICTURES = (".png", ".pdf", ".svg")
 READING_OPTIONS = [
     click.Option(["--directed/--undirected"], default=None, help="[default: as the file says]"),
     click.Option(["--weight"], metavar="NAME", help="The attribute or column with the weights."),
@@ -33,63 +32,10 @@ READING_OPTIONS = [
 ]
 
 
-def notify(message: str) -> None:
-    click.echo(f"jaxnet: {for_terminal(message)}", err=True)
-
-
-def check_destination(option: str, path: Path | None, suffixes: Sequence[str]) -> None:
-    """Refuse before the work is done, and not after."""
-    if path is not None and path.suffix.lower() not in suffixes:
-        raise ValueError(f"{option} must end in {', '.join(suffixes)}, but is {path.name!r}")
-    if path is not None and not path.resolve().parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
-
-
-def plot_option(default: str, content: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    def checked(_context: Any, _option: Any, path: Path | None) -> Path | None:
-        check_destination("--plot", path, PICTURES)
-        return path
-
-    return click.option(
-        "--plot",
-        type=click.Path(dir_okay=False, path_type=Path),
-        is_flag=False,
-        flag_value=default,
-        callback=checked,
-        metavar="[FILE]",
-        help=f"Draw {content}, by default in {default}.",
-    )
-
-
-class _Command(click.Command):
-    """An option that may be repeated also takes a list of its choices, with spaces or commas."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        choices = {
-            option.opts[0]: option.type.choices
-            for option in self.params
-            if option.multiple and isinstance(option.type, click.Choice)
-        }
-        spread: list[str] = []
-        for word in args:
-            listed = choices.get(spread[-2], ()) if len(spread) > 1 else ()
-            # A word that is neither an option nor like a file's name is a misspelt choice.
-            is_choice = re.fullmatch(r"\w[\w,-]*", word) and not Path(word).exists()
-            if spread and spread[-1] in choices:
-                option = spread.pop()
-            elif listed and (is_choice or word in listed):
-                option = spread[-2]
-            else:
-                spread.append(word)
-                continue
-            spread += [part for name in word.strip(",").split(",") for part in (option, name)]
-        return super().parse_args(ctx, spread)
-
-
 def network_command(function: Callable[..., None]) -> click.Command:
     """A command on a network file. `function` gets the network first, and computes in float64."""
 
-    @click.command(cls=_Command)
+    @click.command(cls=ListingCommand)
     @click.argument("file", type=click.Path(path_type=Path))
     @wraps(function)
     def command(file: Path, largest_component: bool, **options: Any) -> None:
@@ -105,20 +51,6 @@ def network_command(function: Callable[..., None]) -> click.Command:
     largest = click.Option(["--largest-component"], is_flag=True, help="Leave out all other nodes.")
     command.params += [largest, *READING_OPTIONS]
     return command
-
-
-def find_node(network: Network, label: str) -> int:
-    if label in network.labels:
-        return network.labels.index(label)
-    folded = {known.strip().casefold(): known for known in network.labels}
-    wanted = label.strip().casefold()
-    # Comparing with every label of a large graph would take minutes.
-    candidates = sorted(folded, key=lambda known: len(set(known) ^ set(wanted)))[:5000]
-    nearest = difflib.get_close_matches(wanted, candidates, n=3, cutoff=0.5)
-    nearest = nearest or [known for known in folded if wanted in known][:3]
-    hint = "the nearest are" if nearest else "the labels look like"
-    shown = [folded[known] for known in nearest] or network.labels[:3]
-    raise ValueError(f"no node is called {label!r}; {hint} {', '.join(map(repr, shown))}")
 
 
 def _largest_component(network: Network) -> Network:

@@ -9,14 +9,14 @@ import jax
 import numpy as np
 
 import jaxnet
-from jaxnet.cli.common import check_destination, network_command, notify, plot_option
+from jaxnet.cli.output import check_destination, notify, plot_option, show_table
 from jaxnet.cli.progress import elapsed_time
-from jaxnet.cli.search_plot import Trace, plot_searches
+from jaxnet.cli.reading import network_command
 from jaxnet.core.arguments import MAX_INDEX
 from jaxnet.dynamics.searching.guidance import KINDS, shared_neighbours
 from jaxnet.dynamics.searching.navigability import Outcome, along_paths, sample_pairs, summarize
-from jaxnet.io.read import Network
-from jaxnet.io.tables import aligned_lines, write_csv
+from jaxnet.io.network import Network
+from jaxnet.plots.search import Trace, plot_searches
 
 DEFAULT_KINDS = [kind for kind in KINDS if kind != "hops"]
 DEFAULT_FRACTIONS = (0.05, 0.5, 0.9, 0.99)
@@ -173,17 +173,11 @@ def _each_guidance(
 
 
 def _report(results: Sequence[tuple[Guide, Outcome]], parameter: str, out: Path | None) -> None:
-    def rows(show: Any) -> list[list[Any]]:
-        return [
-            [guide.kind, str(guide.options.get(parameter, ""))]
-            + ["" if np.isnan(value) else show(value) for value in outcome]
-            for guide, outcome in results
-        ]
-
-    header = ["guidance", parameter, *Outcome._fields]
-    if out is not None:
-        write_csv(out, header, rows(float))
-        return
-    columns = dict.fromkeys(header) | {"guidance": [guide.kind for guide, _ in results]}
-    for line in aligned_lines(columns, rows("{:.3f}".format)):
-        print(line)
+    show: Any = "{:.3f}".format if out is None else float
+    rows = [
+        [guide.kind, str(guide.options.get(parameter, ""))]
+        + ["" if np.isnan(value) else show(value) for value in outcome]
+        for guide, outcome in results
+    ]
+    kinds = [guide.kind for guide, _ in results]
+    show_table(out, {"guidance": kinds, **dict.fromkeys([parameter, *Outcome._fields])}, rows)

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from unicodedata import normalize
 
-from jaxnet.io.readers.columns import are_numbered_names, is_header
-from jaxnet.io.readers.delimited import HEAD_ROWS, Row, Table
 from jaxnet.io.readers.listing import (
     WEIGHT_NAMES,
     FileError,
@@ -17,7 +15,9 @@ from jaxnet.io.readers.listing import (
     option,
     shown,
 )
-from jaxnet.io.readers.numerals import is_number
+from jaxnet.io.readers.tables.columns import are_numbered_names, is_header
+from jaxnet.io.readers.tables.delimited import HEAD_ROWS, Row, Table
+from jaxnet.io.readers.tables.numerals import is_number
 
 DELIMITERS = "\t;,| "
 HEAD_CHARACTERS = 100_000

@@ -1,15 +1,9 @@
-"""Edge lists: plain, with a header, or in the styles of SNAP, KONECT, Gephi and NetworkX."""
+"""Edge lists, with or without a header and weights."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jaxnet.io.readers.adjacency_table import is_adjacency_table, read_adjacency_table
-from jaxnet.io.readers.columns import Columns, are_numbered_names, is_header
-from jaxnet.io.readers.delimited import Cells, Table, distinct, is_empty
-from jaxnet.io.readers.layout import Layout, find_layout
 from jaxnet.io.readers.listing import (
     IGNORE_WEIGHTS,
     WEIGHT_NAMES,
@@ -21,7 +15,13 @@ from jaxnet.io.readers.listing import (
     option,
     shown,
 )
-from jaxnet.io.readers.numerals import is_number, parse_weights
+from jaxnet.io.readers.tables.adjacency_table import is_adjacency_table, read_adjacency_table
+from jaxnet.io.readers.tables.cells import Cells, distinct, is_empty
+from jaxnet.io.readers.tables.columns import Columns, are_numbered_names, is_header
+from jaxnet.io.readers.tables.delimited import Table
+from jaxnet.io.readers.tables.dialects import apply_comments, read_directions, without_dictionaries
+from jaxnet.io.readers.tables.layout import Layout, find_layout
+from jaxnet.io.readers.tables.numerals import is_number, parse_weights
 
 # Years, dates such as 20240131, and Unix times from 1973 on in seconds or finer units.
 _TIME_RANGES = ((1800, 2100), (18000101, 21001231), (1e8, 5e9), (1e11, 5e12), (1e14, 5e18))
@@ -29,14 +29,14 @@ _TIME_RANGES = ((1800, 2100), (18000101, 21001231), (1e8, 5e9), (1e11, 5e12), (1
 
 def read_table(text: str, options: Options) -> tuple[str, Listing]:
     """The format of delimited text, "edges" or "matrix", and what it lists."""
-    text, options = _without_dictionaries(text, options)
+    text, options = without_dictionaries(text, options)
     layout = find_layout(text, options)
     if options.format == "matrix" or (not options.format and is_adjacency_table(layout, options)):
         return "matrix", read_adjacency_table(layout, options)
     listing = _read_edges(layout, options)
     if options.header is None and layout.header is None and _starts_with_header(layout, listing):
         return read_table(text, replace(options, header=True))
-    _apply_comments(layout, listing)
+    apply_comments(layout, listing)
     return "edges", listing
 
 
@@ -60,27 +60,13 @@ def _read_edges(layout: Layout, options: Options) -> Listing:
     if not names:
         _check_not_ragged(table)
     if (kind := columns.find("type", "direction")) in filled:
-        listing.directed = _read_directions(cells[:, kind], table)
+        listing.directed = read_directions(cells[:, kind], table)
         filled = [i for i in filled if i != kind or listing.directed is None]
     if not options.unweighted:
         column, listing.weights = _find_weights(cells, columns, filled, layout, options)
         if unused := [columns.names[i] for i in filled if i != column]:
             notes.append(f"left out the column{'s' * (len(unused) > 1)} {shown(*unused)}")
     return listing
-
-
-def _read_directions(cells: Cells, table: Table) -> NDArray[np.bool_] | None:
-    """Gephi's column Type. In other tables that name stands for kinds of relation."""
-    codes, kinds = distinct(cells)
-    is_known = np.array([kind.lower() in ("directed", "undirected", "mutual") for kind in kinds])
-    if not any(re.match(r"(?i)(un)?directed\b", kind) for kind in kinds):
-        return None
-    if not is_known.all():
-        raise FileError(
-            f"expected Directed or Undirected, not {shown(kinds[is_known.argmin()])}",
-            table.line_of(int(is_known[codes].argmin())),
-        )
-    return np.array([kind.lower() == "directed" for kind in kinds])[codes]
 
 
 def _find_weights(
@@ -196,56 +182,3 @@ def _starts_with_header(layout: Layout, listing: Listing) -> bool:
         )
     listing.notes.append(f"read line {line} as an edge; header=True (--header) makes it a header")
     return False
-
-
-def _apply_comments(layout: Layout, listing: Listing) -> None:
-    """What the opening comments of KONECT and SNAP files declare."""
-    comments, promised = "\n".join(layout.comments), None
-    if konect := re.match(r"% *(sym|asym|bip)\b.*(?:\n% *(\d{1,18}) \d+ \d+)?", comments):
-        listing.directed, promised = konect[1] == "asym", konect[2]
-        if konect[1] == "bip":
-            _separate_sides(listing)
-    if snap := re.search(r"(?m)^# *(Directed|Undirected) graph", comments):
-        # SNAP calls undirected networks directed when it stores them as arcs both ways.
-        listing.directed = snap[1] == "Directed"
-        if listing.directed and listing.is_symmetric():
-            listing.directed = None
-    if sizes := re.search(r"(?m)^# *Nodes: *\d+\s+Edges: *(\d{1,18})", comments):
-        promised = sizes[1]
-    if promised and listing.senders.size < int(promised):
-        raise FileError(
-            f"the file ends after {listing.senders.size:,} of the {int(promised):,} edges that its "
-            "opening comment declares; if it is not cut off, delete that comment",
-            layout.table.text.rstrip().count("\n") + 1,
-        )
-
-
-def _separate_sides(listing: Listing) -> None:
-    """In a bipartite KONECT file each column numbers its own nodes."""
-    left, listing.senders = np.unique(listing.senders, return_inverse=True)
-    right, receivers = np.unique(listing.receivers, return_inverse=True)
-    sides = ("left",) * left.size + ("right",) * right.size
-    nodes = zip(sides, [*left.tolist(), *right.tolist()], strict=True)
-    listing.labels = [f"{side}:{listing.labels[node]}" for side, node in nodes]
-    listing.receivers, listing.attributes = receivers + left.size, {"side": sides}
-    listing.notes.append("named the nodes of the two sides left:ID and right:ID")
-
-
-def _without_dictionaries(text: str, options: Options) -> tuple[str, Options]:
-    """NetworkX ends each row with the edge's attributes, as in `a b {'weight': 2}`."""
-    if not re.match(r"(?:#.*+\n)*+[^{\n]*+\{(?:'.*)?\} *$", text, re.MULTILINE):
-        return text, options
-    names = [options.weight] if options.weight else WEIGHT_NAMES
-    entries = [
-        re.compile(rf"(?i)'{re.escape(name)}': (?:np\.\w+\()?'?([^,')}}]+)") for name in names
-    ]
-    entry = next((entry for entry in entries if entry.search(text)), None)
-    if entry is None and options.weight:
-        raise FileError(f"no edge has the attribute {shown(options.weight)}")
-
-    def weight_alone(attributes: re.Match[str]) -> str:
-        found = entry and entry.search(attributes[0])
-        return found[1] if found else ""
-
-    text = re.sub(r"\{['}].*", weight_alone, text)
-    return text, replace(options, weight="3" if entry else None)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from jaxnet.io.pairs import RowBlock
-from jaxnet.io.text import for_terminal
-from jaxnet.plot import figure_file, use_plain_ticks
+from jaxnet.io.writers.pairs import RowBlock
+from jaxnet.io.writers.text import for_terminal
+from jaxnet.plots.style import figure_file, use_plain_ticks
 
 MOST_CELLS = 600
 MOST_LABELS = 80

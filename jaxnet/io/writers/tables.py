@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jaxnet.io.atomic import replacing
-from jaxnet.io.text import for_spreadsheet, for_terminal
+from jaxnet.io.writers.atomic import replacing
+from jaxnet.io.writers.text import for_spreadsheet, for_terminal
 
 Row = Sequence[Any]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxnet.io.atomic import replacing
+from jaxnet.io.writers.atomic import replacing
 
 
 @contextmanager

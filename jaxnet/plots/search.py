@@ -9,7 +9,7 @@ from jaxtyping import Float
 
 from jaxnet.dynamics.searching.guidance import KINDS
 from jaxnet.dynamics.searching.navigability import PROGRESS, Outcome
-from jaxnet.plot import COLOURS, DASHES, figure_file
+from jaxnet.plots.style import COLOURS, DASHES, figure_file
 
 COLOUR_OF = dict(zip(KINDS, COLOURS, strict=True))
 

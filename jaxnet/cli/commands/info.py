@@ -4,9 +4,9 @@ import click
 import numpy as np
 
 import jaxnet
-from jaxnet.cli.common import network_command
-from jaxnet.io.read import Network
-from jaxnet.io.text import for_terminal
+from jaxnet.cli.reading import network_command
+from jaxnet.io.network import Network
+from jaxnet.io.writers.text import for_terminal
 
 
 @network_command

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from jaxnet.plot import COLOURS, DASHES, figure_file, use_log_scale
+from jaxnet.plots.style import COLOURS, DASHES, figure_file, use_log_scale
 from jaxnet.statistics.overlap import top_overlap
 
 TIE = 1e-6

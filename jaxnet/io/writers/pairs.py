@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxnet.io.atomic import replacing
-from jaxnet.io.netcdf import writing_netcdf
-from jaxnet.io.tables import Row, write_csv
+from jaxnet.io.writers.atomic import replacing
+from jaxnet.io.writers.netcdf import writing_netcdf
+from jaxnet.io.writers.tables import Row, write_csv
 
 SUFFIXES = (".csv", ".npy", ".nc")
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from jaxnet.io.readers.delimited import Cells, distinct
 from jaxnet.io.readers.listing import (
     IGNORE_WEIGHTS,
     FileError,
@@ -15,6 +14,7 @@ from jaxnet.io.readers.listing import (
     option,
     shown,
 )
+from jaxnet.io.readers.tables.cells import Cells, distinct
 
 _GROUPING = {".": ", '’\xa0\u202f", ",": ". '’\xa0\u202f"}
 _NUMBER = {

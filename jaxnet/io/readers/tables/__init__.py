@@ -1,0 +1,1 @@
+"""Delimited text: edge lists and adjacency matrices, as people and spreadsheets save them."""

@@ -1,0 +1,85 @@
+"""What Gephi, KONECT, SNAP and NetworkX add to a plain edge list."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jaxnet.io.readers.listing import (
+    WEIGHT_NAMES,
+    FileError,
+    Listing,
+    Options,
+    shown,
+)
+from jaxnet.io.readers.tables.cells import Cells, distinct
+from jaxnet.io.readers.tables.delimited import Table
+from jaxnet.io.readers.tables.layout import Layout
+
+
+def read_directions(cells: Cells, table: Table) -> NDArray[np.bool_] | None:
+    """Gephi's column Type. In other tables that name stands for kinds of relation."""
+    codes, kinds = distinct(cells)
+    is_known = np.array([kind.lower() in ("directed", "undirected", "mutual") for kind in kinds])
+    if not any(re.match(r"(?i)(un)?directed\b", kind) for kind in kinds):
+        return None
+    if not is_known.all():
+        raise FileError(
+            f"expected Directed or Undirected, not {shown(kinds[is_known.argmin()])}",
+            table.line_of(int(is_known[codes].argmin())),
+        )
+    return np.array([kind.lower() == "directed" for kind in kinds])[codes]
+
+
+def apply_comments(layout: Layout, listing: Listing) -> None:
+    """What the opening comments of KONECT and SNAP files declare."""
+    comments, promised = "\n".join(layout.comments), None
+    if konect := re.match(r"% *(sym|asym|bip)\b.*(?:\n% *(\d{1,18}) \d+ \d+)?", comments):
+        listing.directed, promised = konect[1] == "asym", konect[2]
+        if konect[1] == "bip":
+            _separate_sides(listing)
+    if snap := re.search(r"(?m)^# *(Directed|Undirected) graph", comments):
+        # SNAP calls undirected networks directed when it stores them as arcs both ways.
+        listing.directed = snap[1] == "Directed"
+        if listing.directed and listing.is_symmetric():
+            listing.directed = None
+    if sizes := re.search(r"(?m)^# *Nodes: *\d+\s+Edges: *(\d{1,18})", comments):
+        promised = sizes[1]
+    if promised and listing.senders.size < int(promised):
+        raise FileError(
+            f"the file ends after {listing.senders.size:,} of the {int(promised):,} edges that its "
+            "opening comment declares; if it is not cut off, delete that comment",
+            layout.table.text.rstrip().count("\n") + 1,
+        )
+
+
+def _separate_sides(listing: Listing) -> None:
+    """In a bipartite KONECT file each column numbers its own nodes."""
+    left, listing.senders = np.unique(listing.senders, return_inverse=True)
+    right, receivers = np.unique(listing.receivers, return_inverse=True)
+    sides = ("left",) * left.size + ("right",) * right.size
+    nodes = zip(sides, [*left.tolist(), *right.tolist()], strict=True)
+    listing.labels = [f"{side}:{listing.labels[node]}" for side, node in nodes]
+    listing.receivers, listing.attributes = receivers + left.size, {"side": sides}
+    listing.notes.append("named the nodes of the two sides left:ID and right:ID")
+
+
+def without_dictionaries(text: str, options: Options) -> tuple[str, Options]:
+    """NetworkX ends each row with the edge's attributes, as in `a b {'weight': 2}`."""
+    if not re.match(r"(?:#.*+\n)*+[^{\n]*+\{(?:'.*)?\} *$", text, re.MULTILINE):
+        return text, options
+    names = [options.weight] if options.weight else WEIGHT_NAMES
+    entries = [
+        re.compile(rf"(?i)'{re.escape(name)}': (?:np\.\w+\()?'?([^,')}}]+)") for name in names
+    ]
+    entry = next((entry for entry in entries if entry.search(text)), None)
+    if entry is None and options.weight:
+        raise FileError(f"no edge has the attribute {shown(options.weight)}")
+
+    def weight_alone(attributes: re.Match[str]) -> str:
+        found = entry and entry.search(attributes[0])
+        return found[1] if found else ""
+
+    text = re.sub(r"\{['}].*", weight_alone, text)
+    return text, replace(options, weight="3" if entry else None)

@@ -1,0 +1,1 @@
+"""Tables, matrices and labelled arrays, for files and for the terminal."""

@@ -1,0 +1,1 @@
+"""Pictures, apart from the computing that they show."""
