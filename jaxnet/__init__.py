@@ -18,8 +18,9 @@ from jaxnet.generators.block_model import erdos_renyi, stochastic_block_model
 from jaxnet.generators.lfr.benchmark import lfr_benchmark
 from jaxnet.generators.likelihood import stochastic_block_model_log_prob
 from jaxnet.generators.preferential import barabasi_albert
+from jaxnet.graph.batch import stack
 from jaxnet.graph.container import Graph
-from jaxnet.graph.convert import as_graph, stack
+from jaxnet.graph.convert import as_graph
 from jaxnet.graph.hops import hop_distances
 from jaxnet.graph.structure import connected_components, degrees, largest_component, reachable
 from jaxnet.io.network import Network

@@ -32,11 +32,16 @@ OUTCOMES = {
 )
 def test_python_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    networkx.write_gml(networkx.les_miserables_graph(), "lesmis.gml")
+    if page.stem not in ("README", "tutorial"):  # Newcomers follow these in an empty folder.
+        networkx.write_gml(networkx.les_miserables_graph(), "lesmis.gml")
     text = page.read_text(encoding="utf-8")
     blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     assert blocks
     exec("\n".join(blocks), {})
+    if page.stem in ("README", "tutorial"):
+        files = re.findall(r"(?m)^jaxnet (?!sweep)\w+ (\S+)", text)
+        assert files
+        assert all(Path(file).exists() for file in files)
 
 
 @pytest.mark.parametrize("name", OUTCOMES)

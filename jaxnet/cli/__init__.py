@@ -42,7 +42,11 @@ def main() -> None:
         notify(f"error: {' '.join(error.format_message().split())}")
         sys.exit(error.exit_code)
     except (ValueError, OSError, MemoryError, ConvergenceError) as error:
-        notify(f"error: {error}")
+        notify(
+            f"error: {error.filename}: {error.strerror}"
+            if isinstance(error, OSError) and error.filename
+            else f"error: {error}"
+        )
         sys.exit(1)
 
 

@@ -1,14 +1,12 @@
 """What the commands on a network file share: the options that say how to read it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 import jax
-import numpy as np
 
 import jaxnet
 from jaxnet.cli.choice_lists import ListingCommand
@@ -54,25 +52,7 @@ def network_command(function: Callable[..., None]) -> click.Command:
 
 
 def _largest_component(network: Network) -> Network:
-    """The other nodes are removed, not masked, since time and memory go with the size."""
-    graph = network.graph
-    inside = np.asarray(jaxnet.largest_component(graph).node_mask)
-    kept, new_index = np.flatnonzero(inside).tolist(), np.cumsum(inside) - 1
-    senders, receivers, weights = map(np.asarray, (graph.senders, graph.receivers, graph.weights))
-    edges = inside[senders] & inside[receivers]
-    if len(kept) < graph.num_nodes:
-        notify(f"kept the largest component: {len(kept):,} of {graph.num_nodes:,} nodes")
-    component = jaxnet.Graph.from_edges(
-        new_index[senders[edges]],
-        new_index[receivers[edges]],
-        weights[edges],
-        num_nodes=len(kept),
-        directed=graph.directed,
-    )
-    return replace(
-        network,
-        graph=component,
-        labels=tuple(network.labels[node] for node in kept),
-        attributes={k: tuple(v[node] for node in kept) for k, v in network.attributes.items()},
-        num_loops=int((senders == receivers)[edges].sum()),
-    )
+    component = network.subgraph(jaxnet.largest_component(network).node_mask)
+    if (kept := len(component.labels)) < len(network.labels):
+        notify(f"kept the largest component: {kept:,} of {len(network.labels):,} nodes")
+    return component

@@ -13,7 +13,7 @@ from jaxtyping import Bool, Float, Int
 from jaxnet.core.arguments import as_count, as_floats
 from jaxnet.core.arithmetic import nearly_equal
 from jaxnet.core.checks import Check, enforce, require, spoil
-from jaxnet.core.precision import default_float
+from jaxnet.core.precision import default_float, is_float
 from jaxnet.core.tracing import is_traced, on_host_if_possible, without_gradient
 from jaxnet.graph.pairs import weights_both_ways
 
@@ -76,8 +76,6 @@ class Graph:
         _, node_mask = on_host_if_possible(
             np.ones(num_nodes, bool) if node_mask is None else node_mask
         )
-        if node_mask.shape != (num_nodes,) or node_mask.dtype != bool:
-            raise ValueError(f"node_mask must hold one boolean for each of {num_nodes} nodes")
         senders, receivers = (pad_end(ends, spare, num_nodes) for ends in (senders, receivers))
         weights = pad_end(weights, spare, 0)
         graph = cls(senders, receivers, weights, node_mask.copy(), num_nodes, bool(directed))
@@ -154,6 +152,17 @@ class Graph:
             )
         return replace(self, weights=weights)
 
+    def with_node_mask(self, node_mask: Any) -> "Graph":
+        """Only the nodes that `node_mask` marks, under their old numbers. Masked ones stay so.
+
+        >>> path = Graph.from_edges([0, 1], [1, 2], num_nodes=3)
+        >>> path.with_node_mask(np.arange(3) != 2).edge_mask.tolist()
+        [True, False]
+        """
+        _, node_mask = on_host_if_possible(node_mask)
+        _check_node_mask(node_mask, self.node_mask.shape, (self.num_nodes,))
+        return replace(self, node_mask=jnp.where(node_mask, self.node_mask, False))
+
     def reverse(self) -> "Graph":
         """Every arc turned round."""
         return replace(self, senders=self.receivers, receivers=self.senders)
@@ -174,8 +183,13 @@ class Graph:
         """The adjacency matrix as a `scipy.sparse.csr_array`."""
         import scipy.sparse
 
-        if is_traced(self) or self.senders.ndim != 1:
-            raise ValueError("only one concrete graph can leave JAX, not a batch or a traced one")
+        if is_traced(self):
+            raise ValueError(
+                "a traced graph cannot leave JAX, so SciPy and NetworkX cannot work on it under "
+                "jit, vmap or grad, or in the trial of a sweep"
+            )
+        if self.senders.ndim != 1:
+            raise ValueError("only one graph can leave JAX, not a batch")
         enforce(check_graph(self))
         keep = used_slots(self) & (np.asarray(self.weights) > 0)
         senders, receivers, weights = (
@@ -198,7 +212,8 @@ class Graph:
 
 
 def check_graph(graph: Graph) -> list[Check]:
-    """What every graph has to satisfy, slot by slot."""
+    """What every graph has to satisfy, slot by slot. Wrong shapes and types raise at once."""
+    check_fields(graph)
     xp, senders, receivers = on_host_if_possible(graph.senders, graph.receivers)
     low, high = xp.minimum(senders, receivers), xp.maximum(senders, receivers)
     in_range = require(
@@ -209,6 +224,30 @@ def check_graph(graph: Graph) -> list[Check]:
         receiver=receivers,
     )
     return [in_range, check_weights(graph.weights, used=low < graph.num_nodes)]
+
+
+def _check_node_mask(mask: Any, *shapes: tuple[int, ...]) -> None:
+    if getattr(mask, "dtype", None) != np.bool_ or mask.shape not in shapes:
+        raise ValueError(
+            f"node_mask must be an array of one boolean for each of {shapes[0][-1]} nodes, so of "
+            f"shape {shapes[0]}, but has the shape {np.shape(mask)} and the type "
+            f"{getattr(mask, 'dtype', type(mask).__name__)}"
+        )
+
+
+def check_fields(graph: Graph) -> None:
+    """The constructor cannot check them, since JAX calls it with anything."""
+    slots = (graph.senders, graph.receivers, graph.weights)
+    if not (
+        all(hasattr(part, "dtype") and part.shape == graph.senders.shape != () for part in slots)
+        and {graph.senders.dtype.kind, graph.receivers.dtype.kind} <= {"i", "u"}
+        and is_float(graph.weights)
+    ):
+        raise ValueError(
+            "a Graph needs integer senders and receivers and float weights, in arrays of one "
+            "shape; make it with Graph.from_edges, and change it with with_weights"
+        )
+    _check_node_mask(graph.node_mask, (*graph.senders.shape[:-1], graph.num_nodes))
 
 
 def used_slots(graph: Graph) -> Any:
@@ -234,13 +273,25 @@ def dense_matrix(graph: Graph) -> Float[Array, "nodes nodes"]:
 
 
 def as_square_matrix(a: Any) -> Any:
-    matrix = as_floats(a, "the weights")
+    _check_labels_agree(a)
+    _, matrix = on_host_if_possible(a)
     if matrix.ndim < 2 or matrix.shape[-1] != matrix.shape[-2] or not matrix.shape[-1]:
         raise ValueError(
             f"an adjacency matrix must be square and not empty, but has shape {matrix.shape}; "
             "for a list of edges use Graph.from_edges"
         )
-    return matrix
+    return as_floats(matrix, "the weights")
+
+
+def _check_labels_agree(a: Any) -> None:
+    """A table of pandas loses its labels on the way to an array."""
+    if hasattr(a, "columns") and hasattr(a, "index"):
+        rows, columns = list(map(str, a.index)), list(map(str, a.columns))
+        if len(rows) == len(columns) and rows != columns and len(set(rows) & set(columns)) > 1:
+            raise ValueError(
+                "the rows and the columns of this table name different nodes, or the same in "
+                "another order; align them with reindex, or pass .to_numpy() to go by position"
+            )
 
 
 def pad_end(array: Any, amount: int, value: Any) -> Any:

@@ -1,14 +1,12 @@
-"""From whatever users hold to a `Graph`, and from many graphs to one batch."""
+"""From whatever users hold to a `Graph`."""
 
 import sys
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Hashable
 from typing import Any, TypeAlias
 
-import jax
 import numpy as np
 
-from jaxnet.core.arguments import as_count, as_floats
+from jaxnet.core.arguments import as_floats
 from jaxnet.core.arithmetic import nearly_equal
 from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.graph.container import Graph, as_square_matrix, pad_end, to_device
@@ -17,15 +15,20 @@ GraphLike: TypeAlias = Any
 """A `Graph`, an adjacency matrix (dense or SciPy), a NetworkX graph, or what `read_graph` gives."""
 
 
-def as_graph(source: GraphLike) -> Graph:
+def as_graph(source: GraphLike, *, weight: Hashable = "weight") -> Graph:
     """Convert a dense or SciPy matrix, a NetworkX graph or the result of `read_graph`.
 
-    A NetworkX graph keeps its node order and its `weight` attribute, and parallel edges add up.
-    A concrete matrix is undirected if it is symmetric up to rounding.
+    A NetworkX graph keeps its node order, and parallel edges add up. Its weights are the attribute
+    that `weight` names, or 1 where that is missing or `weight` is None. A concrete matrix is
+    undirected if it is symmetric up to rounding.
 
     >>> as_graph([[0, 1], [0, 0]]).directed
     True
     """
+    if weight != "weight":
+        if not _is_networkx(source):
+            raise ValueError("weight= names an attribute of edges, which only NetworkX graphs have")
+        return _from_networkx(source, weight)
     converted = graph_or_matrix(source)
     return converted if isinstance(converted, Graph) else Graph.from_dense(converted)
 
@@ -37,14 +40,14 @@ def graph_or_matrix(source: GraphLike, *, round_up: bool = False) -> Any:
     """
     if isinstance(source, Graph):
         return source
-    if isinstance(getattr(source, "graph", None), Graph):
+    if _holds_graph(source):
         return source.graph
-    # A library that was never imported cannot have made `source`.
-    if "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph):
-        graph = _from_networkx(source)
-    elif "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(source):
+    if _is_networkx(source):
+        graph = _from_networkx(source, "weight")
+    elif _is_scipy(source):
         graph = _from_scipy(source)
-    elif isinstance(source, list | tuple) and any(isinstance(item, Graph) for item in source):
+    elif isinstance(source, list | tuple) and any(map(_is_graph_object, source)):
+        # NumPy would take the node numbers of NetworkX graphs for the rows of a matrix.
         raise ValueError("expected one graph, not a list; make a batch with jaxnet.stack")
     elif isinstance(source, list | tuple) or hasattr(source, "__array__"):
         return as_square_matrix(source)
@@ -54,6 +57,23 @@ def graph_or_matrix(source: GraphLike, *, round_up: bool = False) -> Any:
             "or a NetworkX graph, or open a file with jaxnet.read_graph"
         )
     return _with_round_capacity(graph) if round_up else graph
+
+
+def _holds_graph(source: Any) -> bool:
+    return isinstance(getattr(source, "graph", None), Graph)
+
+
+def _is_networkx(source: Any) -> bool:
+    """A library that was never imported cannot have made `source`."""
+    return "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph)
+
+
+def _is_scipy(source: Any) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(source)
+
+
+def _is_graph_object(item: Any) -> bool:
+    return isinstance(item, Graph) or _holds_graph(item) or _is_networkx(item) or _is_scipy(item)
 
 
 def as_roomy_graph(source: GraphLike) -> Graph:
@@ -71,35 +91,10 @@ def round_capacity(num_nodes: int, num_edges: int) -> int:
 
 def _with_round_capacity(graph: Graph) -> Graph:
     capacity = round_capacity(graph.num_nodes, graph.capacity)
-    return to_device(_padded(graph, graph.num_nodes, capacity))
+    return to_device(padded(graph, graph.num_nodes, capacity))
 
 
-def stack(graphs: Iterable[GraphLike], *, capacity: int | None = None) -> Graph:
-    """One batch from graphs of any sizes, padded with masked nodes and unused slots.
-
-    Measures take the batch as it is, or under `jax.vmap`. It is directed if any member is.
-
-    >>> stack([np.ones((2, 2)), np.ones((3, 3))]).node_mask.tolist()
-    [[True, True, False], [True, True, True]]
-    """
-    members = [as_graph(graph) for graph in graphs]
-    if not members:
-        raise ValueError("stack needs at least one graph")
-    if any(member.directed for member in members):
-        members = [member if member.directed else _with_both_arcs(member) for member in members]
-    num_nodes = max(member.num_nodes for member in members)
-    needed = max(member.capacity for member in members)
-    capacity = needed if capacity is None else as_count(capacity, "capacity", minimum=needed)
-
-    def stack_leaves(*leaves: Any) -> Any:
-        xp, *arrays = on_host_if_possible(*leaves)
-        return xp.stack(arrays)
-
-    padded = [_padded(member, num_nodes, capacity) for member in members]
-    return to_device(jax.tree.map(stack_leaves, *padded))
-
-
-def _padded(graph: Graph, num_nodes: int, capacity: int) -> Graph:
+def padded(graph: Graph, num_nodes: int, capacity: int) -> Graph:
     def pad_ends(ends: Any) -> Any:
         xp, ends = on_host_if_possible(ends)
         # Unused slots move to the new last index, and indices out of range stay so.
@@ -116,27 +111,17 @@ def _padded(graph: Graph, num_nodes: int, capacity: int) -> Graph:
     )
 
 
-def _with_both_arcs(graph: Graph) -> Graph:
-    xp, senders, receivers, weights = on_host_if_possible(
-        graph.senders, graph.receivers, graph.weights
-    )
-    is_loop = senders == receivers
-    return replace(
-        graph,
-        senders=xp.concatenate([senders, xp.where(is_loop, graph.num_nodes, receivers)], -1),
-        receivers=xp.concatenate([receivers, xp.where(is_loop, graph.num_nodes, senders)], -1),
-        weights=xp.concatenate([weights, xp.where(is_loop, 0, weights)], -1),
-        directed=True,
-    )
-
-
-def _from_networkx(source: Any) -> Graph:
+def _from_networkx(source: Any, weight: Hashable) -> Graph:
+    if not len(source):
+        raise ValueError("the NetworkX graph has no nodes")
     index = {node: position for position, node in enumerate(source)}
-    edges = list(source.edges(data="weight", default=1))
+    edges = list(source.edges(data=True))
+    if weight not in ("weight", None) and edges and not any(weight in data for *_, data in edges):
+        raise ValueError(f"no edge has the attribute {weight!r}")
     return Graph.from_edges(
         np.array([index[sender] for sender, _, _ in edges], int),
         np.array([index[receiver] for _, receiver, _ in edges], int),
-        np.array([weight for _, _, weight in edges]),
+        np.array([data.get(weight, 1) for _, _, data in edges]),
         num_nodes=len(index),
         directed=source.is_directed(),
     )

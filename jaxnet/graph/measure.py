@@ -85,7 +85,7 @@ class Input:
         if indices.size and indices.dtype.kind in "US":
             raise ValueError(
                 f"{role}s must be node indices, not labels; look a label up with "
-                "network.labels.index(label), or for NetworkX with list(graph).index(label)"
+                "network.index(label), or for NetworkX with list(graph).index(label)"
             )
         if indices.size and indices.dtype.kind not in "iu":
             raise ValueError(f"{role}s must be node indices, not {indices.dtype} values")

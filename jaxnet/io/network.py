@@ -1,7 +1,10 @@
 """A graph together with the names and attributes of its nodes."""
 
-from dataclasses import dataclass, field
+import difflib
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from jaxnet.graph.container import Graph
 
@@ -23,3 +26,55 @@ class Network:
     num_repeats: int
     num_loops: int
     notice: str
+
+    def index(self, label: str | int) -> int:
+        """The number of the node with this label. A `ValueError` names the nearest labels."""
+        label = str(label)
+        if label in self.labels:
+            return self.labels.index(label)
+        folded = {known.strip().casefold(): known for known in self.labels}
+        wanted = label.strip().casefold()
+        # Comparing with every label of a large graph would take minutes.
+        candidates = sorted(folded, key=lambda known: len(set(known) ^ set(wanted)))[:5000]
+        nearest = difflib.get_close_matches(wanted, candidates, n=3, cutoff=0.5)
+        nearest = nearest or [known for known in folded if wanted in known][:3]
+        hint = "the nearest are" if nearest else "the labels look like"
+        shown = [folded[known] for known in nearest] or self.labels[:3]
+        raise ValueError(f"no node is called {label!r}; {hint} {', '.join(map(repr, shown))}")
+
+    def subgraph(self, node_mask: Any) -> "Network":
+        """Only the nodes that `node_mask` marks, numbered anew, with their labels and attributes.
+
+        Unlike masked nodes, the others are gone: they cost no time and spoil no average.
+        """
+        graph = self.graph.with_node_mask(node_mask)
+        inside, edges = np.asarray(graph.node_mask), np.asarray(graph.edge_mask)
+        kept, new_index = np.flatnonzero(inside).tolist(), np.cumsum(inside) - 1
+        if not kept:
+            raise ValueError("node_mask keeps no node, but a graph needs one")
+        senders, receivers, weights = (
+            np.asarray(part)[edges] for part in (graph.senders, graph.receivers, graph.weights)
+        )
+        return replace(
+            self,
+            graph=Graph.from_edges(
+                new_index[senders],
+                new_index[receivers],
+                weights,
+                num_nodes=len(kept),
+                directed=graph.directed,
+            ),
+            labels=tuple(self.labels[node] for node in kept),
+            attributes={k: tuple(v[node] for node in kept) for k, v in self.attributes.items()},
+            num_loops=int((senders == receivers).sum()),
+        )
+
+    def to_networkx(self) -> Any:
+        """A NetworkX graph whose nodes are the labels, in this order and with their attributes."""
+        import networkx
+
+        converted = self.graph.to_networkx()
+        for name, values in self.attributes.items():
+            given = {node: value for node, value in enumerate(values) if value is not None}
+            networkx.set_node_attributes(converted, given, name)
+        return networkx.relabel_nodes(converted, dict(enumerate(self.labels)))

@@ -60,7 +60,7 @@ def read_graph(
     )
     _check_options(options)
     try:
-        format, listing = _read_listing(Path(path), options)
+        format, listing = _read_listing(Path(path).expanduser(), options)
         if not listing.labels:
             raise FileError("there are no nodes in it")
         merged = merge_edges(listing, directed, count_repeats)

@@ -68,8 +68,9 @@ def _plain(name: str, value: Any) -> Value:
         value = float(str(scalar)) if isinstance(scalar, np.floating) else np.asarray(value).item()
     if not isinstance(value, bool | int | float | str):
         raise ValueError(
-            f"values of {name!r} must be numbers, booleans or strings, not {value!r}; "
-            "give other things a name, and look it up in the trial"
+            f"values of {name!r} must be numbers, booleans or strings, not a "
+            f"{type(value).__name__}; pass graphs as data=, and give other things a name that "
+            "the trial looks up"
         )
     if isinstance(value, float) and math.isnan(value):
         raise ValueError(f"{name!r} has the value NaN")

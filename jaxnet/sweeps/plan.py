@@ -12,8 +12,9 @@ import numpy as np
 
 from jaxnet.core.arguments import as_count, as_floats
 from jaxnet.core.precision import default_float
+from jaxnet.graph.batch import stack
 from jaxnet.graph.container import Graph
-from jaxnet.graph.convert import as_roomy_graph, stack
+from jaxnet.graph.convert import as_roomy_graph
 from jaxnet.sweeps.grid import GRAPH, Axes, Value, axis_values, check_name, digest, points
 from jaxnet.sweeps.trial import Instance, graph_type
 

@@ -25,9 +25,9 @@ class Task(NamedTuple):
 
 
 class Program:
-    """The trial for the points of one group. It is traced once, when this is made."""
+    """The trial for the points of one group. It is traced when this is made."""
 
-    def __init__(self, trial: Trial, group: Group) -> None:
+    def __init__(self, trial: Trial, group: Group, replicates: int) -> None:
         self.group = group
         try:
             self.trial = TracedTrial(trial, group.instance)
@@ -35,7 +35,12 @@ class Program:
             error.add_note(f"The trial raised this at {describe(group.first_point)}.")
             if isinstance(error, jax.errors.JAXTypeError) and (traced := group.instance.traced):
                 error.add_note(f"{traced} are traced; static= makes them plain numbers.")
+            elif isinstance(error, TypeError) and "argument" in str(error):
+                arguments = ["key", *(f"{name}=..." for name in group.first_point)]
+                error.add_note(f"It is called as trial({', '.join(arguments)}).")
             raise
+        if replicates > 1:
+            self._refuse_draws_in_python(trial)
         self.results = self.trial.results
         self.result_bytes = sum(v.size * v.dtype.itemsize for v in self.results.values())
 
@@ -61,6 +66,16 @@ class Program:
 
         memory: Any = compiled.memory_analysis()
         return run, memory.temp_size_in_bytes + memory.output_size_in_bytes
+
+    def _refuse_draws_in_python(self, trial: Trial) -> None:
+        """Python runs only while tracing, so all replicates would share what it draws."""
+        again = TracedTrial(trial, self.group.instance)
+        if set(again.constants()) != set(self.trial.constants()):
+            raise ValueError(
+                f"at {describe(self.group.first_point)} the trial draws random numbers outside "
+                "JAX, as NumPy and NetworkX do, so every replicate would get the same ones; draw "
+                "from the key, or make the graphs beforehand and pass them as data="
+            )
 
     def _run_task(self, task: Task, graphs: Any) -> Any:
         graph = {} if graphs is None else {GRAPH: _member(graphs, task.member)}

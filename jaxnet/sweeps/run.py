@@ -80,7 +80,7 @@ def sweep(
     if out is None and jax.process_count() > 1:
         raise ValueError("processes share a sweep through its folder: pass out=, the same in all")
     plan = make_plan(grid, replicates, seed, data, static, shared)
-    programs = [Program(trial, group) for group in plan.groups]
+    programs = [Program(trial, group, plan.replicates) for group in plan.groups]
     variables = declare_variables(programs, plan.axes, dims or {})
     layout = Layout(plan.axes, plan.replicates, variables, _attributes(trial, plan))
     fits = layout.num_bytes < free_memory() // 4

@@ -54,24 +54,27 @@ class TracedTrial:
 
     def fingerprint(self) -> str:
         """A digest of all that the trial computes, with the helpers and constants that it uses."""
-        digest = hashlib.sha256(self._traced.lower(lowering_platforms=("cpu",)).as_text().encode())
+        text = self._traced.lower(lowering_platforms=("cpu",)).as_text()
         # The text leaves large constants out.
-        for constant in _constants(self._traced.jaxpr, set()):
-            is_key = jnp.issubdtype(constant.dtype, jax.dtypes.prng_key)
-            digest.update(
-                np.asarray(jax.random.key_data(constant) if is_key else constant).tobytes()
-            )
-        return digest.hexdigest()
+        return hashlib.sha256(b"".join([text.encode(), *self.constants()])).hexdigest()
+
+    def constants(self) -> Iterator[bytes]:
+        """A digest of each value that Python computed while the trial was traced."""
+        for value in _constants(self._traced.jaxpr, set()):
+            is_key = jnp.issubdtype(jax.typeof(value).dtype, jax.dtypes.prng_key)
+            array = np.asarray(jax.random.key_data(value) if is_key else value)
+            yield hashlib.sha256(array.tobytes()).digest()
 
 
 def _constants(program: Any, visited: set[int]) -> Iterator[Any]:
-    """The arrays that a jaxpr, or any jaxpr inside it, closes over."""
+    """The numbers and arrays that a jaxpr, or any jaxpr inside it, closes over."""
     if id(program) in visited:
         return
     visited.add(id(program))
-    yield from (value for value in getattr(program, "consts", ()) if np.ndim(value))
+    yield from getattr(program, "consts", ())
+    yield from (x.val for x in getattr(program, "jaxpr", program).outvars if hasattr(x, "val"))
     for equation in program.eqns:
-        yield from (x.val for x in equation.invars if hasattr(x, "val") and np.ndim(x.val))
+        yield from (x.val for x in equation.invars if hasattr(x, "val"))
         for parameter in equation.params.values():
             for inner in parameter if isinstance(parameter, tuple) else [parameter]:
                 if hasattr(inner, "eqns"):

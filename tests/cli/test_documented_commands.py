@@ -24,10 +24,12 @@ def trial(key, size, p):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_command(jaxnet_command, command):
     name, file, *options = shlex.split(command, comments=True)
-    graph = nx.relabel_nodes(nx.karate_club_graph(), {0: "Valjean", 1: "dailykos.com"})
+    graph = nx.relabel_nodes(nx.karate_club_graph(), {1: "dailykos.com"})
     if name == "sweep":
         Path("study.py").write_text(STUDY)
         options += ["--replicates", "2"]
+    elif file == "lesmis.gml":
+        nx.write_gml(nx.les_miserables_graph(), file)
     elif file.endswith(".gml"):
         nx.write_gml(graph, file)
     else:

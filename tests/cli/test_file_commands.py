@@ -175,3 +175,8 @@ def test_the_political_blogs(jaxnet_command):
     assert ["dailykos.com", "instapundit.com", "13.84268"] in map(
         str.split, output.out.splitlines()
     )
+
+
+def test_a_missing_file_is_named_plainly(jaxnet_command):
+    error = jaxnet_command("info", "absent.gml", fails=True).err
+    assert error == "jaxnet: error: absent.gml: No such file or directory\n"

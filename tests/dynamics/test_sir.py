@@ -122,6 +122,18 @@ def test_what_holds_in_every_draw(matrix, seed, recovery_rate):
 
 
 @pytest.mark.unoptimized
+def test_the_earliest_of_some_rows_is_an_epidemic_from_all_their_sources():
+    """A new node that infects the sources at once gives that epidemic, with the same draws."""
+    matrix, sources = np.pad(random_matrix(0, 30, 3), (0, 1)), np.array([2, 11, 17])
+    rows = simulate_sir(KEY, matrix, recovery_rate=2, sources=sources)
+    matrix[30, sources] = 1e12
+    joint = simulate_sir(KEY, matrix, recovery_rate=2, sources=30)
+    assert 3 < np.isfinite(joint.infected_at[:30]).sum() < 30
+    for each, together in zip(rows[:2], joint[:2], strict=True):
+        np.testing.assert_allclose(each.min(axis=0)[:30], together[:30], 1e-5, 1e-9)
+
+
+@pytest.mark.unoptimized
 @pytest.mark.parametrize("unit", [1e-30, 1e30])
 def test_any_unit(unit):
     expected = simulate_sir(KEY, padded(KARATE, True), recovery_rate=0.5)

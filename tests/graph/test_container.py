@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import networkx as nx
@@ -122,9 +124,79 @@ def test_masked_nodes_do_not_leave():
         (lambda: jaxnet.as_graph(scipy.sparse.eye_array(2, 3)), "square"),
         (lambda: jaxnet.as_graph("karate.gml"), "read_graph"),
         (lambda: jaxnet.degrees([Graph.from_dense(KITE)]), "jaxnet.stack"),
+        (lambda: jaxnet.degrees([nx.path_graph(2), nx.path_graph(2)]), "jaxnet.stack"),
+        (lambda: jaxnet.degrees((scipy.sparse.eye_array(2),)), "jaxnet.stack"),
         (lambda: jaxnet.stack([]), "at least one"),
+        (lambda: jaxnet.stack({"kite": KITE}), r"\.values\(\)"),
+        (lambda: jaxnet.as_graph([("a", "b"), ("b", "c"), ("c", "a")]), "list of edges"),
+        (lambda: jaxnet.as_graph(nx.Graph()), "no nodes"),
+        (lambda: jaxnet.as_graph(nx.path_graph(3), weight="value"), "no edge has"),
+        (lambda: jaxnet.as_graph(KITE, weight="value"), "only NetworkX"),
+        (lambda: jaxnet.hop_distances(KITE, rows="Valjean"), r"network\.index"),
+        (lambda: jax.jit(Graph.to_networkx)(Graph.from_dense(KITE)), "trial of a sweep"),
+        (lambda: jaxnet.stack([KITE]).to_scipy(), "not a batch"),
     ],
 )
 def test_bad_input_is_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize("mask", [np.arange(4), np.ones(3, bool), np.ones((2, 4), bool), 1])
+def test_a_bad_node_mask_is_refused_however_it_got_in(mask):
+    kite = Graph.from_dense(KITE)
+    for attempt in (
+        lambda: Graph.from_dense(KITE, node_mask=mask),
+        lambda: kite.with_node_mask(mask),
+        lambda: jaxnet.pagerank(replace(kite, node_mask=mask)),
+        lambda: jax.jit(jaxnet.pagerank)(replace(kite, node_mask=mask)),
+        lambda: replace(kite, node_mask=mask).to_dense(),
+        lambda: jaxnet.stack([replace(kite, node_mask=mask), np.eye(5)]),
+    ):
+        with pytest.raises(ValueError, match="one boolean for each of 4 nodes"):
+            attempt()
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"weights": np.ones(4, int)},
+        {"weights": np.ones(1)},
+        {"weights": [1.0] * 4},
+        {"senders": np.zeros(4)},
+    ],
+)
+def test_fields_that_were_replaced_are_checked(fields):
+    with pytest.raises(ValueError, match=r"Graph\.from_edges"):
+        jaxnet.degrees(replace(Graph.from_dense(KITE), **fields))
+
+
+def test_masking_a_node_is_removing_it():
+    source = nx.krackhardt_kite_graph()
+    graph, keep = jaxnet.as_graph(source), ~np.eye(10, dtype=bool)
+    scores = jax.vmap(lambda mask: jaxnet.betweenness_centrality(graph.with_node_mask(mask)))(keep)
+    for node in source:
+        expected = nx.betweenness_centrality(nx.restricted_view(source, [node], []))
+        np.testing.assert_allclose(scores[node][keep[node]], list(expected.values()), atol=1e-6)
+
+
+def test_a_mask_does_not_bring_padding_to_life():
+    batch = jaxnet.stack([KITE, np.ones((2, 2))]).with_node_mask([False, True, True, True])
+    assert batch.node_mask.sum(axis=1).tolist() == [3, 1]
+
+
+@pytest.mark.parametrize("weight", ["weight", "value", None])
+def test_any_attribute_can_hold_the_weights(weight):
+    source = nx.Graph([(0, 1, {"weight": 2, "value": 5}), (1, 2, {"weight": 3})])
+    np.testing.assert_array_equal(
+        jaxnet.as_graph(source, weight=weight).to_dense(), nx.to_numpy_array(source, weight=weight)
+    )
+
+
+def test_a_table_whose_columns_are_not_its_rows_is_refused():
+    table = pytest.importorskip("pandas").DataFrame(KITE, list("abcd"), list("abcd"))
+    for aligned in (table, table.reset_index(drop=True)):
+        np.testing.assert_array_equal(jaxnet.as_graph(aligned).to_dense(), KITE)
+    for shuffled in (table[list("bacd")], table.loc[list("abc"), list("bcd")]):
+        with pytest.raises(ValueError, match="reindex"):
+            jaxnet.degrees(shuffled)

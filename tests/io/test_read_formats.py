@@ -14,7 +14,7 @@ import scipy.io
 import scipy.sparse
 
 from jaxnet.io.read import read_graph
-from jaxnet.io.readers import unpack
+from jaxnet.io.readers import numpy_files, unpack
 
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
 

@@ -80,7 +80,7 @@ def test_every_script_has_a_table_and_a_small_figure_in_the_docs(name):
 
 def test_scripts_use_public_names_only():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "experiments").rglob("*.py"))
-    assert set(re.findall(r"\bjaxnet\.(\w+)", source)) <= {*jaxnet.__all__, "plot", "studies"}
+    assert set(re.findall(r"\bjaxnet\.(\w+)", source)) <= {*jaxnet.__all__, "plots", "studies"}
 
 
 @pytest.mark.parametrize("log", [False, True])

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import jax
 import jax.numpy as jnp
+import networkx as nx
 import numpy as np
 import pytest
 import xarray
 
+import jaxnet
 from jaxnet import open_sweep, sweep
 from jaxnet.sweeps import identity, run
 from jaxnet.sweeps.grid import digest
@@ -217,3 +219,18 @@ def test_a_folder_of_format_1_opens():
         == digest({"kind": "b", "x": 4}, seed=3)
         == 2559671088949789814
     )
+
+
+def test_a_folder_of_the_first_release_resumes(tmp_path):
+    """Its graphs and its draws are recognised, although the source has changed since."""
+
+    def trial(key, graph, p):
+        drawn = jaxnet.erdos_renyi(key, 12, p)
+        return {"own": jaxnet.degrees(graph).sum(), "drawn": jaxnet.degrees(drawn).sum()}
+
+    folder = Path(shutil.copytree(Path(__file__).parent / "format_1_with_data", tmp_path / "old"))
+    data = {"ring": nx.cycle_graph(5), "pair": [[0, 2], [2, 0]]}
+    results = sweep(trial, {"p": [0.5]}, data=data, replicates=3, seed=1, out=folder)
+    assert count_stored(folder) == 6
+    assert results["drawn"].values[:, 0, :2].tolist() == [[68, 64], [62, 66]]
+    assert results["own"].values[:, 0].tolist() == [[10] * 3, [2] * 3]

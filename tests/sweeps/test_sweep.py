@@ -42,7 +42,8 @@ def test_the_dataset_has_the_grids_dimensions_and_the_trials_values():
         x=2, size=3, kind="single", flag=True, replicate=1
     ).values.tolist() == [0, 3, 6]
     assert not results["failed"].any()
-    assert len(traced) == len(set(traced)) == 4
+    assert len(set(traced)) == 4
+    assert len(traced) == 2 * 4  # The second trace looks for draws outside JAX.
 
 
 def test_a_key_depends_only_on_the_seed_the_replicate_and_the_point():
@@ -136,6 +137,33 @@ def test_a_trial_that_raises_gives_its_own_error_with_the_point():
     with pytest.raises(TypeError) as raised:
         sweep(lambda key, x: {"sign": 1 if x > 0 else 0}, {"x": [0.5]})
     assert "static=" in " ".join(raised.value.__notes__)
+    with pytest.raises(TypeError) as raised:
+        sweep(lambda graph: {"size": graph.num_nodes}, data=[[[1]]])
+    assert "trial(key, graph=...)" in " ".join(raised.value.__notes__)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        lambda key, rng: rng.random(),
+        lambda key, rng: rng.random(3),
+        lambda key, rng: jax.random.uniform(key) * rng.random(),
+        lambda key, rng: jax.random.uniform(jax.random.key(rng.integers(2**31))),
+        lambda key, rng: jaxnet.degrees(nx.gnm_random_graph(20, 40, seed=rng)),
+        lambda key, rng: jax.lax.map(lambda x: x + rng.random(), jnp.ones(2)),
+    ],
+)
+def test_draws_outside_jax_are_refused_since_replicates_would_share_them(result):
+    rng = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="random numbers outside JAX"):
+        sweep(lambda key: {"value": result(key, rng)}, replicates=2)
+
+
+def test_what_python_draws_the_same_each_time_is_a_constant():
+    def trial(key):
+        return {"edges": jaxnet.degrees(nx.gnm_random_graph(20, 40, seed=1)).sum() / 2}
+
+    assert sweep(trial, replicates=2)["edges"].values.tolist() == [40, 40]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +187,7 @@ def test_a_trial_that_raises_gives_its_own_error_with_the_point():
         (draw, {"grid": {"x": [1, "a"]}}, "different types"),
         (draw, {"grid": {"x": [np.nan]}}, "NaN"),
         (draw, {"grid": {"x": [(1, 2)]}}, "numbers, booleans or strings"),
+        (draw, {"grid": {"x": [nx.path_graph(2)]}}, "not a Graph; pass graphs as data="),
         (draw, {"static": ["x"]}, "static= names 'x'"),
         (draw, {"replicates": 0}, "replicates must be between 1"),
         (draw, {"grid": dict.fromkeys("abc", range(1000))}, "past a sweep's limits"),

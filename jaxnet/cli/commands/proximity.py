@@ -1,6 +1,5 @@
 """`jaxnet proximity`."""
 
-import difflib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -50,7 +49,7 @@ def proximity(
     check_destination("--out", out, SUFFIXES)
     if out is not None and top is not None and out.suffix.lower() != ".csv":
         raise ValueError(f"a {out.suffix} file holds whole rows; leave out --top, or write a .csv")
-    nodes = list(dict.fromkeys(find_node(network, label) for label in wanted)) or range(len(labels))
+    nodes = list(dict.fromkeys(map(network.index, wanted))) or range(len(labels))
     compute = prepare(PAIR_MEASURES, [name], network.graph, parameters)[name]
     if network.graph.directed and name == "first-passage":
         notify(
@@ -101,17 +100,3 @@ def _by_rows(
             values = np.asarray(compute(rows=np.resize(block, size)))
             bar.update(len(block))
             yield block, values[: len(block)]
-
-
-def find_node(network: Network, label: str) -> int:
-    if label in network.labels:
-        return network.labels.index(label)
-    folded = {known.strip().casefold(): known for known in network.labels}
-    wanted = label.strip().casefold()
-    # Comparing with every label of a large graph would take minutes.
-    candidates = sorted(folded, key=lambda known: len(set(known) ^ set(wanted)))[:5000]
-    nearest = difflib.get_close_matches(wanted, candidates, n=3, cutoff=0.5)
-    nearest = nearest or [known for known in folded if wanted in known][:3]
-    hint = "the nearest are" if nearest else "the labels look like"
-    shown = [folded[known] for known in nearest] or network.labels[:3]
-    raise ValueError(f"no node is called {label!r}; {hint} {', '.join(map(repr, shown))}")

@@ -28,6 +28,7 @@ def merge_edges(listing: Listing, directed: bool | None, count_repeats: bool) ->
     listed = Edges(listing.senders.astype(np.int64), listing.receivers.astype(np.int64), weights)
     weighted = bool((weights != 1).any())
     combine = np.add if weighted or count_repeats else np.maximum
+    undeclared = listing.directed is None and directed is None
     declared = bool(directed) if listing.directed is None else listing.directed
     directed = bool(np.any(declared)) if directed is None else directed
     is_arc = np.broadcast_to(declared & directed, size)
@@ -41,6 +42,8 @@ def merge_edges(listing: Listing, directed: bool | None, count_repeats: bool) ->
         notes.append(f"merged {counted(repeated, 'repeated edge')}, {how}")
     if num_reversed:
         how = ", keeping the larger weight" if combine is np.add else ""
+        if undeclared and num_reversed < np.count_nonzero(edges.senders != edges.receivers):
+            how += ", which directed=True (--directed) would keep apart"
         notes.append(f"merged the two directions of {counted(num_reversed, 'pair')}{how}")
     if directed and edges.senders.size:
         notes.append(f"read {counted(edges.senders.size, 'undirected edge')} as arcs both ways")

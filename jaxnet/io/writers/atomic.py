@@ -1,9 +1,10 @@
 """Files that appear whole or not at all."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL_PREFIX = ".partial-"
@@ -13,15 +14,21 @@ PARTIAL_PREFIX = ".partial-"
 def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` if the block ends without an error.
 
-    With `durable` its contents also survive a power cut.
+    It inherits the permissions of a file that it replaces. With `durable` its contents also survive
+    a power cut.
     """
     target = path.resolve()
     partial = target.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex}{path.suffix}")
     try:
+        if target.exists():
+            # A private file stays private, while it is written too.
+            partial.touch(mode=0o600)
         yield partial
         if durable:
             with partial.open("rb+") as file:
                 os.fsync(file)
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, partial)
         partial.replace(target)
     except OSError as error:
         raise OSError(f"cannot write {path}: {error.strerror or error}") from error

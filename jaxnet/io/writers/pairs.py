@@ -11,6 +11,7 @@ from jaxnet.io.writers.netcdf import writing_netcdf
 from jaxnet.io.writers.tables import Row, write_csv
 
 SUFFIXES = (".csv", ".npy", ".nc")
+LABEL_COLUMNS = ("axis", "index", "label")
 
 RowBlock = tuple[Sequence[int], np.ndarray]
 """Some nodes, and their rows of the matrix."""
@@ -51,6 +52,7 @@ def write_pairs(
                 arrays["value"][start : start + len(block)] = block
                 start += len(block)
     else:
+        beside = _free_for_labels(path.with_suffix(".labels.csv"))
         header = {"descr": "<f8", "fortran_order": False, "shape": (len(nodes), len(labels))}
         with replacing(path) as partial, partial.open("wb") as file:
             np.lib.format.write_array_header_1_0(file, header)
@@ -58,4 +60,13 @@ def write_pairs(
             # An .npy file has no room for labels, so they go beside it.
             positions = [("row", *pair) for pair in enumerate(row_labels)]
             positions += [("column", *pair) for pair in enumerate(labels)]
-            write_csv(path.with_suffix(".labels.csv"), ["axis", "index", "label"], positions)
+            write_csv(beside, LABEL_COLUMNS, positions)
+
+
+def _free_for_labels(path: Path) -> Path:
+    """The user did not name this file, so it may only replace an earlier one of its kind."""
+    if path.exists():
+        with path.open("rb") as file:
+            if not file.readline(100).startswith(",".join(LABEL_COLUMNS).encode()):
+                raise ValueError(f"the labels would overwrite {path}; choose another name")
+    return path

@@ -1,0 +1,55 @@
+"""From many graphs to one batch."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import jax
+
+from jaxnet.core.arguments import as_count
+from jaxnet.core.tracing import on_host_if_possible
+from jaxnet.graph.container import Graph, check_fields, to_device
+from jaxnet.graph.convert import GraphLike, as_graph, padded
+
+
+def stack(graphs: Iterable[GraphLike], *, capacity: int | None = None) -> Graph:
+    """One batch from graphs of any sizes, padded with masked nodes and unused slots.
+
+    Measures take the batch as it is, or under `jax.vmap`. It is directed if any member is.
+
+    >>> stack([[[1]], [[0, 1], [1, 0]]]).node_mask.tolist()
+    [[True, False], [True, True]]
+    """
+    if isinstance(graphs, Mapping):
+        raise ValueError("a batch has no labels; pass stack the dictionary's .values()")
+    members = [as_graph(graph) for graph in graphs]
+    for member in members:
+        check_fields(member)
+    if not members:
+        raise ValueError("stack needs at least one graph")
+    if any(member.directed for member in members):
+        members = [member if member.directed else _with_both_arcs(member) for member in members]
+    num_nodes = max(member.num_nodes for member in members)
+    needed = max(member.capacity for member in members)
+    capacity = needed if capacity is None else as_count(capacity, "capacity", minimum=needed)
+
+    def stack_leaves(*leaves: Any) -> Any:
+        xp, *arrays = on_host_if_possible(*leaves)
+        return xp.stack(arrays)
+
+    alike = [padded(member, num_nodes, capacity) for member in members]
+    return to_device(jax.tree.map(stack_leaves, *alike))
+
+
+def _with_both_arcs(graph: Graph) -> Graph:
+    xp, senders, receivers, weights = on_host_if_possible(
+        graph.senders, graph.receivers, graph.weights
+    )
+    is_loop = senders == receivers
+    return replace(
+        graph,
+        senders=xp.concatenate([senders, xp.where(is_loop, graph.num_nodes, receivers)], -1),
+        receivers=xp.concatenate([receivers, xp.where(is_loop, graph.num_nodes, senders)], -1),
+        weights=xp.concatenate([weights, xp.where(is_loop, 0, weights)], -1),
+        directed=True,
+    )
