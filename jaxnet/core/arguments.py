@@ -55,7 +55,7 @@ def as_count(value: Any, name: str, minimum: int = 0) -> int:
 
 def as_key(key: Any) -> Array:
     """One typed key, from either kind that `jax.random` makes."""
-    if getattr(key, "dtype", None) == np.uint32:
+    if getattr(key, "dtype", None) == np.uint32 and key.ndim:
         key = jax.random.wrap_key_data(key)
     if not (isinstance(key, Array) and jnp.issubdtype(key.dtype, jax.dtypes.prng_key)):
         raise ValueError(

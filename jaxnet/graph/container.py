@@ -16,6 +16,7 @@ from jaxnet.core.checks import Check, enforce, require, spoil
 from jaxnet.core.precision import default_float, is_float
 from jaxnet.core.tracing import is_traced, on_host_if_possible, without_gradient
 from jaxnet.graph.pairs import weights_both_ways
+from jaxnet.graph.square import as_square_matrix
 
 Result = TypeVar("Result")
 
@@ -270,28 +271,6 @@ def dense_matrix(graph: Graph) -> Float[Array, "nodes nodes"]:
         return matrix
     mirrored = jnp.where(graph.senders == graph.receivers, 0, weights)
     return matrix.at[graph.receivers, graph.senders].add(mirrored)
-
-
-def as_square_matrix(a: Any) -> Any:
-    _check_labels_agree(a)
-    _, matrix = on_host_if_possible(a)
-    if matrix.ndim < 2 or matrix.shape[-1] != matrix.shape[-2] or not matrix.shape[-1]:
-        raise ValueError(
-            f"an adjacency matrix must be square and not empty, but has shape {matrix.shape}; "
-            "for a list of edges use Graph.from_edges"
-        )
-    return as_floats(matrix, "the weights")
-
-
-def _check_labels_agree(a: Any) -> None:
-    """A table of pandas loses its labels on the way to an array."""
-    if hasattr(a, "columns") and hasattr(a, "index"):
-        rows, columns = list(map(str, a.index)), list(map(str, a.columns))
-        if len(rows) == len(columns) and rows != columns and len(set(rows) & set(columns)) > 1:
-            raise ValueError(
-                "the rows and the columns of this table name different nodes, or the same in "
-                "another order; align them with reindex, or pass .to_numpy() to go by position"
-            )
 
 
 def pad_end(array: Any, amount: int, value: Any) -> Any:

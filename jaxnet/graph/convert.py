@@ -9,7 +9,8 @@ import numpy as np
 from jaxnet.core.arguments import as_floats
 from jaxnet.core.arithmetic import nearly_equal
 from jaxnet.core.tracing import on_host_if_possible
-from jaxnet.graph.container import Graph, as_square_matrix, pad_end, to_device
+from jaxnet.graph.container import Graph, pad_end, to_device
+from jaxnet.graph.square import as_square_matrix
 
 GraphLike: TypeAlias = Any
 """A `Graph`, an adjacency matrix (dense or SciPy), a NetworkX graph, or what `read_graph` gives."""

@@ -1,5 +1,6 @@
 """A trial as a compiled program that runs a batch of replicates."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -25,9 +26,9 @@ class Task(NamedTuple):
 
 
 class Program:
-    """The trial for the points of one group. It is traced when this is made."""
+    """The trial for the points of one group. It is traced once, when this is made."""
 
-    def __init__(self, trial: Trial, group: Group, replicates: int) -> None:
+    def __init__(self, trial: Trial, group: Group) -> None:
         self.group = group
         try:
             self.trial = TracedTrial(trial, group.instance)
@@ -35,12 +36,10 @@ class Program:
             error.add_note(f"The trial raised this at {describe(group.first_point)}.")
             if isinstance(error, jax.errors.JAXTypeError) and (traced := group.instance.traced):
                 error.add_note(f"{traced} are traced; static= makes them plain numbers.")
-            elif isinstance(error, TypeError) and "argument" in str(error):
+            elif isinstance(error, TypeError) and not _takes(trial, group.first_point):
                 arguments = ["key", *(f"{name}=..." for name in group.first_point)]
                 error.add_note(f"It is called as trial({', '.join(arguments)}).")
             raise
-        if replicates > 1:
-            self._refuse_draws_in_python(trial)
         self.results = self.trial.results
         self.result_bytes = sum(v.size * v.dtype.itemsize for v in self.results.values())
 
@@ -67,16 +66,6 @@ class Program:
         memory: Any = compiled.memory_analysis()
         return run, memory.temp_size_in_bytes + memory.output_size_in_bytes
 
-    def _refuse_draws_in_python(self, trial: Trial) -> None:
-        """Python runs only while tracing, so all replicates would share what it draws."""
-        again = TracedTrial(trial, self.group.instance)
-        if set(again.constants()) != set(self.trial.constants()):
-            raise ValueError(
-                f"at {describe(self.group.first_point)} the trial draws random numbers outside "
-                "JAX, as NumPy and NetworkX do, so every replicate would get the same ones; draw "
-                "from the key, or make the graphs beforehand and pass them as data="
-            )
-
     def _run_task(self, task: Task, graphs: Any) -> Any:
         graph = {} if graphs is None else {GRAPH: _member(graphs, task.member)}
         return self.trial.run(task.key_data, task.replicate, task.traced | graph)
@@ -94,6 +83,14 @@ class Program:
         size = len(tasks.replicate)
         empty = {k: jnp.zeros((size, *v.shape), v.dtype) for k, v in self.results.items()}
         return lax.fori_loop(jnp.int32(0), count, run_next, empty)
+
+
+def _takes(trial: Trial, point: dict[str, Any]) -> bool:
+    try:
+        inspect.signature(trial).bind(None, **point)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _member(batch: Any, index: Array) -> Any:

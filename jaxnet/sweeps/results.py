@@ -165,3 +165,11 @@ def nothing_finished(layout: Layout) -> np.ndarray:
 def mark_finished(finished: np.ndarray, layout: Layout, batches: Iterable[Batch]) -> None:
     for batch in batches:
         finished[layout.locate(batch)[1:]] = True
+
+
+def agree(computed: np.ndarray, stored: np.ndarray, rtol: float) -> bool:
+    """Whether two runs of the same replicates gave the same values of a result."""
+    if computed.shape != stored.shape:
+        return False
+    noise = 1e-5 * np.abs(stored[np.isfinite(stored)].astype(float)).max(initial=0)
+    return np.allclose(computed, stored, rtol=rtol, atol=noise, equal_nan=True)

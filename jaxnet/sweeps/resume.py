@@ -1,14 +1,12 @@
 """Joining a sweep's folder, if it holds the same experiment."""
 
-from typing import Any
-
 import numpy as np
 
 from jaxnet.core.hardware import devices
 from jaxnet.sweeps.identity import check_compatible, make_request, refusal
 from jaxnet.sweeps.plan import Plan
 from jaxnet.sweeps.program import Program
-from jaxnet.sweeps.results import Batch, Layout
+from jaxnet.sweeps.results import Batch, Layout, agree
 from jaxnet.sweeps.store import Store
 from jaxnet.sweeps.trial import Trial
 
@@ -47,12 +45,7 @@ def _recompute_sample(store: Store, program: Program, layout: Layout, batch: Bat
     run, _ = program.compile(devices()[0], chosen.size, vectorize=False)
     results = run(np.searchsorted(program.group.places, places[chosen]), replicates[chosen])
     for name, values in results.items():
-        if not _agree(values, batch.values[name][entries[chosen]]):
+        if not agree(values, batch.values[name][entries[chosen]], AGREEMENT):
             cause = "another version of the trial, or a JAX that draws other numbers"
             raise refusal(store, f"other values of {name!r}: it was made by {cause}")
     return True
-
-
-def _agree(computed: Any, stored: Any) -> bool:
-    noise = 1e-5 * np.abs(stored[np.isfinite(stored)].astype(float)).max(initial=0)
-    return np.allclose(computed, stored, rtol=AGREEMENT, atol=noise, equal_nan=True)

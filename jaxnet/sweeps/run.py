@@ -20,6 +20,7 @@ from jaxnet.sweeps.grid import FAILED, describe
 from jaxnet.sweeps.identity import trial_name
 from jaxnet.sweeps.plan import Plan, make_plan
 from jaxnet.sweeps.program import Program
+from jaxnet.sweeps.purity import refuse_draws_in_python
 from jaxnet.sweeps.results import Batch, Layout, declare_variables, mark_finished, nothing_finished
 from jaxnet.sweeps.resume import claim
 from jaxnet.sweeps.schedule import run_pending
@@ -80,7 +81,9 @@ def sweep(
     if out is None and jax.process_count() > 1:
         raise ValueError("processes share a sweep through its folder: pass out=, the same in all")
     plan = make_plan(grid, replicates, seed, data, static, shared)
-    programs = [Program(trial, group, plan.replicates) for group in plan.groups]
+    programs = [Program(trial, group) for group in plan.groups]
+    for program in programs if plan.replicates > 1 else []:
+        refuse_draws_in_python(trial, program)
     variables = declare_variables(programs, plan.axes, dims or {})
     layout = Layout(plan.axes, plan.replicates, variables, _attributes(trial, plan))
     fits = layout.num_bytes < free_memory() // 4

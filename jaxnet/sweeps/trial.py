@@ -56,18 +56,19 @@ class TracedTrial:
         """A digest of all that the trial computes, with the helpers and constants that it uses."""
         text = self._traced.lower(lowering_platforms=("cpu",)).as_text()
         # The text leaves large constants out.
-        return hashlib.sha256(b"".join([text.encode(), *self.constants()])).hexdigest()
+        return hashlib.sha256(text.encode() + self.choices()).hexdigest()
 
-    def constants(self) -> Iterator[bytes]:
-        """A digest of each value that Python computed while the trial was traced."""
-        for value in _constants(self._traced.jaxpr, set()):
+    def choices(self) -> bytes:
+        """A digest of the values that Python chose while tracing. It is quicker than lowering."""
+        digest = hashlib.sha256()
+        for value in _values(self._traced.jaxpr, set()):
             is_key = jnp.issubdtype(jax.typeof(value).dtype, jax.dtypes.prng_key)
-            array = np.asarray(jax.random.key_data(value) if is_key else value)
-            yield hashlib.sha256(array.tobytes()).digest()
+            digest.update(np.asarray(jax.random.key_data(value) if is_key else value).tobytes())
+        return digest.digest()
 
 
-def _constants(program: Any, visited: set[int]) -> Iterator[Any]:
-    """The numbers and arrays that a jaxpr, or any jaxpr inside it, closes over."""
+def _values(program: Any, visited: set[int]) -> Iterator[Any]:
+    """The constants and static indices of a jaxpr, and of any jaxpr inside it."""
     if id(program) in visited:
         return
     visited.add(id(program))
@@ -78,7 +79,9 @@ def _constants(program: Any, visited: set[int]) -> Iterator[Any]:
         for parameter in equation.params.values():
             for inner in parameter if isinstance(parameter, tuple) else [parameter]:
                 if hasattr(inner, "eqns"):
-                    yield from _constants(inner, visited)
+                    yield from _values(inner, visited)
+                elif isinstance(inner, int | np.integer):
+                    yield np.float64(inner)
 
 
 def _abstract_graph(num_nodes: int, directed: bool, capacity: int, dtype: str) -> Graph:

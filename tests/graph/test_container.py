@@ -195,8 +195,14 @@ def test_any_attribute_can_hold_the_weights(weight):
 
 def test_a_table_whose_columns_are_not_its_rows_is_refused():
     table = pytest.importorskip("pandas").DataFrame(KITE, list("abcd"), list("abcd"))
-    for aligned in (table, table.reset_index(drop=True)):
+    numbered = table.set_axis([1, 2, 3, 4]).set_axis(["1", "2", "3", "4"], axis=1)
+    for aligned in (table, numbered, numbered.reset_index(drop=True)):
         np.testing.assert_array_equal(jaxnet.as_graph(aligned).to_dense(), KITE)
-    for shuffled in (table[list("bacd")], table.loc[list("abc"), list("bcd")]):
+    for shuffled in (
+        table[list("bacd")],
+        table.set_axis(list("defg"), axis=1),
+        numbered.set_axis([2.0, 1.0, 3.0, 4.0], axis=1),
+        table.reset_index(drop=True).set_axis([1, 0, 2, 3], axis=1),
+    ):
         with pytest.raises(ValueError, match="reindex"):
             jaxnet.degrees(shuffled)

@@ -36,6 +36,25 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path, suffix, permissions):
         assert mode(partial) == 0o600
 
 
+def test_a_file_system_need_not_have_permissions(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    (tmp_path / "out.csv").touch()
+    monkeypatch.setattr(os, "chmod", refuse)
+    write(tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().startswith("node,other,value")
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="only root can use any group")
+def test_a_replaced_file_keeps_its_group(tmp_path):
+    path = tmp_path / "out.csv"
+    path.touch()
+    os.chown(path, -1, 12345)
+    write(path)
+    assert path.stat().st_gid == 12345
+
+
 def test_labels_do_not_replace_a_file_of_the_users(tmp_path):
     own = tmp_path / "club.labels.csv"
     own.write_text("id,name\n")

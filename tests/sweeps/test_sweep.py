@@ -140,30 +140,9 @@ def test_a_trial_that_raises_gives_its_own_error_with_the_point():
     with pytest.raises(TypeError) as raised:
         sweep(lambda graph: {"size": graph.num_nodes}, data=[[[1]]])
     assert "trial(key, graph=...)" in " ".join(raised.value.__notes__)
-
-
-@pytest.mark.parametrize(
-    "result",
-    [
-        lambda key, rng: rng.random(),
-        lambda key, rng: rng.random(3),
-        lambda key, rng: jax.random.uniform(key) * rng.random(),
-        lambda key, rng: jax.random.uniform(jax.random.key(rng.integers(2**31))),
-        lambda key, rng: jaxnet.degrees(nx.gnm_random_graph(20, 40, seed=rng)),
-        lambda key, rng: jax.lax.map(lambda x: x + rng.random(), jnp.ones(2)),
-    ],
-)
-def test_draws_outside_jax_are_refused_since_replicates_would_share_them(result):
-    rng = np.random.default_rng(0)
-    with pytest.raises(ValueError, match="random numbers outside JAX"):
-        sweep(lambda key: {"value": result(key, rng)}, replicates=2)
-
-
-def test_what_python_draws_the_same_each_time_is_a_constant():
-    def trial(key):
-        return {"edges": jaxnet.degrees(nx.gnm_random_graph(20, 40, seed=1)).sum() / 2}
-
-    assert sweep(trial, replicates=2)["edges"].values.tolist() == [40, 40]
+    with pytest.raises(TypeError) as raised:
+        sweep(lambda key: {"sum": jnp.sum(1, misspelt=1)})
+    assert "is called as" not in " ".join(raised.value.__notes__)
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ PARTIAL_PREFIX = ".partial-"
 def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` if the block ends without an error.
 
-    It inherits the permissions of a file that it replaces. With `durable` its contents also survive
-    a power cut.
+    It inherits the group and the permissions of a file that it replaces, or else stays private.
+    With `durable` its contents also survive a power cut.
     """
     target = path.resolve()
     partial = target.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex}{path.suffix}")
@@ -27,7 +27,10 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
         if durable:
             with partial.open("rb+") as file:
                 os.fsync(file)
-        with suppress(FileNotFoundError):
+        # There may be no file to inherit from, or no permissions on this file system.
+        with suppress(OSError):
+            if (group := target.stat().st_gid) != partial.stat().st_gid:
+                shutil.chown(partial, group=group)
             shutil.copymode(target, partial)
         partial.replace(target)
     except OSError as error:

@@ -1,0 +1,33 @@
+"""What counts as a dense adjacency matrix."""
+
+from typing import Any
+
+from jaxnet.core.arguments import as_floats
+from jaxnet.core.tracing import on_host_if_possible
+
+
+def as_square_matrix(a: Any) -> Any:
+    _check_labels_agree(a)
+    _, matrix = on_host_if_possible(a)
+    if matrix.ndim < 2 or matrix.shape[-1] != matrix.shape[-2] or not matrix.shape[-1]:
+        raise ValueError(
+            f"an adjacency matrix must be square and not empty, but has shape {matrix.shape}; "
+            "for a list of edges use Graph.from_edges"
+        )
+    return as_floats(matrix, "the weights")
+
+
+def _check_labels_agree(a: Any) -> None:
+    """A table of pandas loses its labels on the way to an array."""
+    if not (hasattr(a, "columns") and hasattr(a, "index")) or len(a.index) != len(a.columns):
+        return
+    axes = (a.index, a.columns)
+    rows, columns = ([str(label).removesuffix(".0") for label in axis] for axis in axes)
+    # A default index, which is a range, may stand beside any labels but its own in another order.
+    is_default = any(hasattr(axis, "step") for axis in axes)
+    same_nodes = set(rows) == set(columns) if is_default else not set(rows).isdisjoint(columns)
+    if same_nodes and rows != columns:
+        raise ValueError(
+            "the rows and the columns of this table name different nodes, or the same in another "
+            "order; align them with reindex, or pass .to_numpy() to go by position"
+        )

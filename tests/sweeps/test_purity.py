@@ -1,0 +1,71 @@
+"""Draws outside JAX are refused where they reach the results, and nothing else is."""
+
+from functools import cache
+
+import jax
+import jax.numpy as jnp
+import networkx as nx
+import numpy as np
+import pytest
+
+import jaxnet
+from jaxnet import sweep
+from jaxnet.studies import STUDIES
+from jaxnet.sweeps.trial import Instance, TracedTrial
+
+pytestmark = pytest.mark.unoptimized
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        lambda key, rng: rng.random(),
+        lambda key, rng: jax.random.uniform(key) * rng.random(3),
+        lambda key, rng: jax.random.uniform(jax.random.key(rng.integers(2**31))),
+        lambda key, rng: jax.random.uniform(key, (1000,))[int(rng.integers(1000))],
+        lambda key, rng: jaxnet.degrees(nx.gnm_random_graph(20, 40, seed=rng), weighted=True),
+        lambda key, rng: jax.lax.map(lambda x: x + rng.random(), jnp.ones(2)),
+    ],
+)
+def test_draws_outside_jax_are_refused_since_replicates_would_share_them(result, tmp_path):
+    rng = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="random numbers outside JAX"):
+        sweep(
+            lambda key, x: {"y": x * result(key, rng)},
+            {"x": [0.0, 1.0]},
+            replicates=2,
+            out=tmp_path,
+        )
+    assert not list(tmp_path.iterdir())
+
+
+def test_what_python_draws_the_same_each_time_is_a_constant():
+    def trial(key):
+        return {"edges": jaxnet.degrees(nx.gnm_random_graph(20, 40, seed=1)).sum() / 2}
+
+    assert sweep(trial, replicates=2)["edges"].values.tolist() == [40, 40]
+
+
+@pytest.mark.usefixtures("float64")
+def test_an_eigensolver_may_differ_in_rounding_and_sign():
+    vectors = iter([np.array([0.6, 0.8]), np.array([-0.6, -0.8 + 1e-9])])
+    results = sweep(lambda key: {"squares": jnp.square(next(vectors))}, replicates=2)
+    np.testing.assert_allclose(results["squares"], [[0.36, 0.64]] * 2)
+
+
+def test_a_trial_may_cache_what_it_traces():
+    @cache
+    def strengths():
+        return jaxnet.degrees(nx.star_graph(3), weighted=True)
+
+    results = sweep(lambda key: {"hub": strengths()[0] + jax.random.uniform(key)}, replicates=3)
+    assert np.unique(results["hub"]).size == 3
+    assert (results["hub"] // 1 == 3).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "static", "traced"), [("katz", {}, ["fraction"]), ("erdos", {"mean_degree": 4.0}, [])]
+)
+def test_an_ordinary_trial_needs_no_second_compilation(name, static, traced):
+    first, second = (TracedTrial(STUDIES[name].trial, Instance(static, traced, None)) for _ in "12")
+    assert first.choices() == second.choices()
