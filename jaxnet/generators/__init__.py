@@ -1,1 +1,1 @@
-"""Random graphs, drawn on the device at a cost that grows with their edges."""
+"""Random graphs, at a cost that grows with their edges."""

@@ -1,1 +1,1 @@
-"""The `Graph` type, conversion, input checks, sums over neighbours and components."""
+"""The `Graph` type, conversion, the entry to every measure, neighbours and components."""

@@ -83,6 +83,7 @@ def test_erdos_centrality(matrix):
     assert_close(on_padded(erdos_centrality, matrix), expected, 1e-5)
 
 
+@pytest.mark.slow
 def test_erdos_centrality_in_several_blocks():
     graph = jaxnet.barabasi_albert(jax.random.key(0), 601, 2)
     expected = (jaxnet.importance(graph, tol=1e-4) * graph.to_dense()).sum(axis=1)

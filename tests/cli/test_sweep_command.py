@@ -43,6 +43,7 @@ def test_the_katz_study_matches_its_reference_table(jaxnet_command):
         np.testing.assert_allclose(means, table[row["fraction"]], rtol=0.025)
 
 
+@pytest.mark.slow
 def test_the_erdos_study_matches_simulation(jaxnet_command):
     jaxnet_command(
         "sweep", "erdos", "--grid", "mean_degree=20", "--replicates", 20, "--out", "erdos"

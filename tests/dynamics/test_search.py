@@ -293,6 +293,7 @@ def test_draws_do_not_depend_on_the_layout(request):
     np.testing.assert_array_equal(found.path, expected.path)
 
 
+@pytest.mark.slow
 def test_a_refused_guidance_spoils_the_search():
     def hops(fraction):
         guidance = search_guidance(KARATE, "katz", [33], fraction=fraction)

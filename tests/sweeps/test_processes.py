@@ -91,6 +91,7 @@ def wait_for_more(folder, process):
         time.sleep(0.002)
 
 
+@pytest.mark.slow
 def test_killed_interrupted_and_moved_between_layouts(launch, undisturbed, tmp_path):
     moments = random.Random(0)
     for attempt in range(5):
@@ -122,6 +123,7 @@ def test_killed_interrupted_and_moved_between_layouts(launch, undisturbed, tmp_p
     assert (tmp_path / "results.nc").exists()
 
 
+@pytest.mark.slow
 def test_two_runs_by_accident(launch, undisturbed, tmp_path):
     for process in [launch("library.py", tmp_path, size) for size in (BATCH, 11)]:
         finish(process)
