@@ -12,6 +12,7 @@ import jaxnet
 from jaxnet.cli.choice_lists import ListingCommand
 from jaxnet.cli.output import notify
 from jaxnet.io.network import Network
+from jaxnet.io.read import located
 from jaxnet.io.readers.formats import FORMATS
 
 READING_OPTIONS = [
@@ -38,7 +39,8 @@ def network_command(function: Callable[..., None]) -> click.Command:
     @wraps(function)
     def command(file: Path, largest_component: bool, **options: Any) -> None:
         reading = {str(option.name): options.pop(str(option.name)) for option in READING_OPTIONS}
-        if (out := options.get("out")) and out.exists() and file.exists() and out.samefile(file):
+        out, own = options.get("out"), located(file)
+        if out and out.exists() and own.exists() and out.samefile(own):
             raise ValueError(f"--out would overwrite the network's own file, {file}")
         with jax.enable_x64(True):
             network = jaxnet.read_graph(file, **reading)

@@ -60,7 +60,7 @@ def read_graph(
     )
     _check_options(options)
     try:
-        format, listing = _read_listing(Path(path).expanduser(), options)
+        format, listing = _read_listing(located(path), options)
         if not listing.labels:
             raise FileError("there are no nodes in it")
         merged = merge_edges(listing, directed, count_repeats)
@@ -80,6 +80,11 @@ def read_graph(
         num_loops=int(np.count_nonzero(merged.edges.senders == merged.edges.receivers)),
         notice="; ".join(listing.notes + merged.notes),
     )
+
+
+def located(path: str | os.PathLike[str]) -> Path:
+    """The file that `read_graph` opens. `Path.expanduser` would refuse a name like ~old.csv."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _check_options(options: Options) -> None:

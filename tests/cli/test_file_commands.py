@@ -180,3 +180,14 @@ def test_the_political_blogs(jaxnet_command):
 def test_a_missing_file_is_named_plainly(jaxnet_command):
     error = jaxnet_command("info", "absent.gml", fails=True).err
     assert error == "jaxnet: error: absent.gml: No such file or directory\n"
+
+
+def test_a_tilde_neither_hides_a_file_nor_exposes_it_to_out(jaxnet_command, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    for name in ("edges.csv", "~old.csv"):
+        Path(name).write_text("1,2\n")
+    assert "edges" in jaxnet_command("info", "~old.csv").out
+    refusal = jaxnet_command("centrality", "~/edges.csv", "--out", "edges.csv", fails=True).err
+    assert "would overwrite" in refusal
+    assert Path("edges.csv").read_text() == "1,2\n"
