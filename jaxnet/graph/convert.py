@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from typing import Any, TypeAlias
 
 import numpy as np
+from jaxtyping import Int
 
 from jaxnet.core.arguments import as_floats
 from jaxnet.core.arithmetic import nearly_equal
@@ -112,19 +113,29 @@ def padded(graph: Graph, num_nodes: int, capacity: int) -> Graph:
     )
 
 
+def numbered_edges(
+    source: Any,
+) -> tuple[Int[np.ndarray, " edges"], Int[np.ndarray, " edges"], list[dict[Hashable, Any]]]:
+    """The ends of a NetworkX graph's edges, numbered in its node order, and their attributes."""
+    index = {node: position for position, node in enumerate(source)}
+    # `source.edges` has no cheap length, which `list` would ask for.
+    edges = list(iter(source.edges(data=True)))
+    return (
+        np.array([index[sender] for sender, _, _ in edges], int),
+        np.array([index[receiver] for _, receiver, _ in edges], int),
+        [data for _, _, data in edges],
+    )
+
+
 def _from_networkx(source: Any, weight: Hashable) -> Graph:
     if not len(source):
         raise ValueError("the NetworkX graph has no nodes")
-    index = {node: position for position, node in enumerate(source)}
-    edges = list(source.edges(data=True))
-    if weight not in ("weight", None) and edges and not any(weight in data for *_, data in edges):
+    senders, receivers, edges = numbered_edges(source)
+    if weight not in ("weight", None) and edges and not any(weight in data for data in edges):
         raise ValueError(f"no edge has the attribute {weight!r}")
+    weights = np.array([data.get(weight, 1) for data in edges])
     return Graph.from_edges(
-        np.array([index[sender] for sender, _, _ in edges], int),
-        np.array([index[receiver] for _, receiver, _ in edges], int),
-        np.array([data.get(weight, 1) for _, _, data in edges]),
-        num_nodes=len(index),
-        directed=source.is_directed(),
+        senders, receivers, weights, num_nodes=len(source), directed=source.is_directed()
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxnet.graph.container import Graph
+from jaxnet.graph.container import Graph, used_slots
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Network:
         Unlike masked nodes, the others are gone: they cost no time and spoil no average.
         """
         graph = self.graph.with_node_mask(node_mask)
-        inside, edges = np.asarray(graph.node_mask), np.asarray(graph.edge_mask)
+        inside, edges = np.asarray(graph.node_mask), used_slots(graph)
         kept, new_index = np.flatnonzero(inside).tolist(), np.cumsum(inside) - 1
         if not kept:
             raise ValueError("node_mask keeps no node, but a graph needs one")

@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from jaxnet import ConvergenceError, Graph
-from jaxnet.graph.convert import round_capacity
+from jaxnet.graph.convert import numbered_edges, round_capacity
 
 NetworkXGraph: TypeAlias = Any
 Scores: TypeAlias = dict[Hashable, float]
@@ -46,20 +46,12 @@ class Edges(NamedTuple):
     @classmethod
     def of(cls, graph: NetworkXGraph, weight: Hashable, *, invert: bool = False) -> "Edges":
         """As in NetworkX, a weight that is missing is 1, unless it is to be inverted."""
-        index = {node: position for position, node in enumerate(graph)}
-        # `graph.edges` has no cheap length, which `list` would ask for.
-        edges = list(iter(graph.edges(data=True)))
+        senders, receivers, edges = numbered_edges(graph)
         if weight is None:
             weights = [1] * len(edges)
         else:
-            weights = [1 / data[weight] if invert else data.get(weight, 1) for _, _, data in edges]
-        return cls(
-            list(index),
-            np.array([index[edge[0]] for edge in edges], int),
-            np.array([index[edge[1]] for edge in edges], int),
-            np.array(weights, float),
-            graph.is_directed(),
-        )
+            weights = [1 / data[weight] if invert else data.get(weight, 1) for data in edges]
+        return cls(list(graph), senders, receivers, np.array(weights, float), graph.is_directed())
 
     def is_connected(self, *, without_zeros: bool = False) -> bool:
         """Strongly, if it is directed. To NetworkX an edge of weight 0 connects its ends."""

@@ -27,8 +27,7 @@ def lhn_similarity(graph: GraphLike, *, fraction: Any = 0.97) -> Float[Array, "*
 
     Reference: E. A. Leicht, P. Holme and M. E. J. Newman, *Vertex similarity in networks* (2006).
     """
-    given = Input(graph)
-    given.require_memory(4)
+    given = Input(graph).require_memory(4)
     fraction = as_number(fraction, "fraction", given.dtype)
     return given.evaluate(_lhn, fraction, checks=check_discount(fraction, "fraction"))
 

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxnet.core.hardware import compiler_options
+from jaxnet.core.hardware import compiler_options, devices
 from jaxnet.sweeps.grid import GRAPH, describe
 from jaxnet.sweeps.plan import Group
 from jaxnet.sweeps.trial import TracedTrial, Trial
@@ -65,6 +65,11 @@ class Program:
 
         memory: Any = compiled.memory_analysis()
         return run, memory.temp_size_in_bytes + memory.output_size_in_bytes
+
+    def run_few(self, positions: np.ndarray, replicates: np.ndarray) -> dict[str, np.ndarray]:
+        """Compile for just these replicates and run them, to compare with other results."""
+        run, _ = self.compile(devices()[0], positions.size, vectorize=False)
+        return run(positions, replicates)
 
     def _run_task(self, task: Task, graphs: Any) -> Any:
         graph = {} if graphs is None else {GRAPH: _member(graphs, task.member)}

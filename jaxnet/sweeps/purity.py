@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from jaxnet.core.hardware import devices
 from jaxnet.sweeps.grid import describe
 from jaxnet.sweeps.program import Program
 from jaxnet.sweeps.results import agree
@@ -32,6 +31,5 @@ def refuse_draws_in_python(trial: Trial, program: Program) -> None:
 
 
 def _sample(program: Program) -> dict[str, np.ndarray]:
-    run, _ = program.compile(devices()[0], SAMPLES, vectorize=False)
     positions = np.linspace(0, program.group.places.size - 1, SAMPLES).astype(int)
-    return run(positions, np.arange(SAMPLES))
+    return program.run_few(positions, np.arange(SAMPLES))

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from jaxnet.core.hardware import devices
 from jaxnet.sweeps.identity import check_compatible, make_request, refusal
 from jaxnet.sweeps.plan import Plan
 from jaxnet.sweeps.program import Program
@@ -42,8 +41,8 @@ def _recompute_sample(store: Store, program: Program, layout: Layout, batch: Bat
     if not chosen.size:
         return False
     chosen = chosen[np.unique(np.linspace(0, chosen.size - 1, RECOMPUTED).astype(int))]
-    run, _ = program.compile(devices()[0], chosen.size, vectorize=False)
-    results = run(np.searchsorted(program.group.places, places[chosen]), replicates[chosen])
+    positions = np.searchsorted(program.group.places, places[chosen])
+    results = program.run_few(positions, replicates[chosen])
     for name, values in results.items():
         if not agree(values, batch.values[name][entries[chosen]], AGREEMENT):
             cause = "another version of the trial, or a JAX that draws other numbers"

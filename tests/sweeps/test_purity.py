@@ -1,4 +1,4 @@
-"""Draws outside JAX are refused where they reach the results, and nothing else is."""
+"""A trial is refused if two traces of it give different results."""
 
 from functools import cache
 
