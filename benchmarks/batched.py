@@ -31,15 +31,15 @@ def erdos(xp, matrix, eye):
     """The paper's iteration, as dense products."""
     degree = matrix.sum(-1)[..., None, :]
 
-    def sweep(state):
+    def step(state):
         updated = (1 - eye) * degree / (1 / (state[0] + 1) @ matrix)
         return updated, abs(updated - state[0]).max()
 
     state = (1 - eye + 0 * matrix, np.float32(1))
     if xp is jnp:
-        return jax.lax.while_loop(lambda state: state[1] > TOL, sweep, state)[0]
+        return jax.lax.while_loop(lambda state: state[1] > TOL, step, state)[0]
     while state[1] > TOL:
-        state = sweep(state)
+        state = step(state)
     return state[0]
 
 

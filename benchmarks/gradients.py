@@ -53,9 +53,9 @@ def run(data):
     if data:
         cases["one row of ca-CondMat.txt"] = (data / "ca-CondMat.txt", {"rows": 0})
     for work, (source, options) in cases.items():
-        sweeps, peak = in_new_process(partial(erdos_gradient, source, **options))
+        steps, peak = in_new_process(partial(erdos_gradient, source, **options))
         yield {
             "Gradient of Erdős numbers": work,
-            "Sweeps": sweeps,
+            "Steps": steps,
             "Peak memory, GB": f"{peak:.2f}",
         }

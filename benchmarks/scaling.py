@@ -41,8 +41,8 @@ def inverse(graph):
     return "products", 2 * graph.num_nodes**3
 
 
-def sweeps(count, bytes_per_number=4):
-    """Per target, a sweep has to read a number per arc, and to read and write one per node."""
+def steps(count, bytes_per_number=4):
+    """Per target, a step has to read a number per arc, and to read and write one per node."""
 
     def work(graph):
         numbers = (DEGREE + 2) * graph.num_nodes**2
@@ -63,12 +63,12 @@ KERNELS = {
     "mean_first_passage_time": (jaxnet.mean_first_passage_time, inverse),
     "erdos_numbers": (
         jaxnet.erdos_numbers,
-        sweeps(lambda graph: jaxnet.solve_erdos_numbers(graph).num_steps),
+        steps(lambda graph: jaxnet.solve_erdos_numbers(graph).num_steps),
     ),
-    "hop_distances": (jaxnet.hop_distances, sweeps(levels)),
+    "hop_distances": (jaxnet.hop_distances, steps(levels)),
     "betweenness_centrality": (
         jaxnet.betweenness_centrality,
-        sweeps(lambda graph: 2 * levels(graph) - 1, 8),
+        steps(lambda graph: 2 * levels(graph) - 1, 8),
     ),
 }
 

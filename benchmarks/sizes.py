@@ -16,7 +16,7 @@ def timed(function, graph):
 
 
 def eight_rows(measure, size):
-    """The time of the whole call, and for Erdős numbers that of one sweep."""
+    """The time of the whole call, and for Erdős numbers that of one step."""
     graph = generate(jax.random.key(0), "random", 10, size)
     rows = np.arange(8)
     if measure == "Katz":
@@ -55,11 +55,11 @@ def all_pairs(measure, model, degree):
 def run(data):
     for measure in ("Katz", "Erdős"):
         for size in (100_000, 300_000, 1_000_000):
-            (time, per_sweep), peak = in_new_process(eight_rows, measure, size)
+            (time, per_step), peak = in_new_process(eight_rows, measure, size)
             yield {
                 "Eight rows": f"{measure}, {size:,} nodes, {5 * size:,} edges",
                 "Seconds": f"{time:.1f}",
-                "ms per sweep (sweeps)": per_sweep,
+                "ms per step (steps)": per_step,
                 "Peak memory, GB": f"{peak:.2f}",
             }
     for measure in ("erdos_numbers", "mean_first_passage_time"):

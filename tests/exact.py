@@ -185,7 +185,7 @@ def _erdos_numbers(rows, power):
 
 
 def erdos_row(a, target, power=1):
-    """Newton's method on z = E⁻ᵖ, in which a sweep is concave."""
+    """Newton's method on z = E⁻ᵖ, in which a step is concave."""
     free = np.arange(len(a)) != target
     inner, total = a[free][:, free], a[free].sum(axis=1)
     z, step = 0 * total, 1
@@ -199,7 +199,7 @@ def erdos_row(a, target, power=1):
 
 
 def self_consistent_erdos_numbers(a):
-    """Newton's method on all of y = 1/Ẽ at once, where a sweep is concave."""
+    """Newton's method on all of y = 1/Ẽ at once, where a step is concave."""
     size = len(a)
     pairs = [(i, j) for i in range(size) for j in range(size) if i != j]
     place = {pair: number for number, pair in enumerate(pairs)}

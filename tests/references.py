@@ -84,7 +84,7 @@ def katz(matrix, alpha):
     return total
 
 
-def erdos_sweep(matrix, closeness):
+def erdos_step(matrix, closeness):
     terms = matrix[None] ** 2 / (1 + matrix[None] * closeness[:, None, :])
     updated = matrix.sum(axis=1) / terms.sum(axis=2)
     np.fill_diagonal(updated, 0)

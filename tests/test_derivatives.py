@@ -71,10 +71,10 @@ def test_erdos_derivatives_match_the_unrolled_loop():
         matrix = jnp.zeros((4, 4)).at[graph.senders, graph.receivers].set(weights)
         matrix = matrix + matrix.T
 
-        def sweep(_, row):
+        def step(_, row):
             return (matrix.sum(1) / (matrix**2 / (1 + matrix * row)).sum(1)).at[0].set(0)
 
-        return jax.lax.fori_loop(0, 600, sweep, jnp.ones(4))
+        return jax.lax.fori_loop(0, 600, step, jnp.ones(4))
 
     def implicit(weights):
         return jaxnet.erdos_numbers(graph.with_weights(weights), rows=0, tol=1e-12)

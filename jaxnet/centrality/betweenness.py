@@ -11,7 +11,7 @@ from jaxnet.graph.adjacency import Adjacency, is_directed
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import breadth_first, unweighted
 from jaxnet.graph.measure import Input
-from jaxnet.graph.neighbours import NeighbourTable, carry, sum_over_sources
+from jaxnet.graph.neighbours import NeighbourTable, product_term, sum_over_sources
 
 
 def betweenness_centrality(
@@ -74,7 +74,7 @@ def _dependencies(
         def retreat(state: tuple[Array, Array]) -> tuple[Array, Array]:
             level, onward = state
             farther = jnp.where(hops == level + 1, 1 / paths + onward, 0)
-            return level - 1, jnp.where(hops == level, outgoing.sum(carry, farther), onward)
+            return level - 1, jnp.where(hops == level, outgoing.sum(product_term, farther), onward)
 
         start = (hops.max() - 1, jnp.zeros_like(paths))
         _, onward = lax.while_loop(lambda state: state[0] > 0, retreat, start)

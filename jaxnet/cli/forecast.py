@@ -21,7 +21,7 @@ def dense_algebra(graph: Graph) -> float:
     return graph.num_nodes**3 / 1e10
 
 
-def sweeps_over_pairs(graph: Graph) -> float:
+def steps_over_pairs(graph: Graph) -> float:
     return graph.num_nodes * (graph.num_nodes + graph.capacity) / 5e6
 
 

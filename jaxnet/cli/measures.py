@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 import jaxnet
-from jaxnet.cli.forecast import Cost, dense_algebra, forecast, sweeps_over_pairs
+from jaxnet.cli.forecast import Cost, dense_algebra, forecast, steps_over_pairs
 from jaxnet.cli.output import notify
 from jaxnet.cli.progress import Progress
 from jaxnet.io.network import Network
@@ -101,7 +101,7 @@ PAIR_MEASURES = {
     "erdos": _undirected(jaxnet.erdos_numbers, ERDOS, takes_rows=True, large_is_close=False),
     "importance": _undirected(jaxnet.importance, ERDOS, takes_rows=True),
     "self-consistent": _undirected(
-        jaxnet.self_consistent_erdos_numbers, large_is_close=False, cost=sweeps_over_pairs
+        jaxnet.self_consistent_erdos_numbers, large_is_close=False, cost=steps_over_pairs
     ),
     "katz": Measure(
         jaxnet.katz_similarity, KATZ, {"fraction": 0.05}, takes_rows=True, cost=dense_algebra
@@ -118,7 +118,7 @@ PAIR_MEASURES = {
     "pearson": Measure(jaxnet.pearson_similarity, cost=dense_algebra),
     "euclidean": Measure(jaxnet.euclidean_distance, large_is_close=False, cost=dense_algebra),
     "lhn": _undirected(jaxnet.lhn_similarity, ("fraction",), cost=dense_algebra),
-    "simrank": Measure(jaxnet.simrank, ("decay",), cost=sweeps_over_pairs),
+    "simrank": Measure(jaxnet.simrank, ("decay",), cost=steps_over_pairs),
     "communicability": Measure(jaxnet.communicability, cost=dense_algebra),
     "pagerank": Measure(
         jaxnet.personalized_pagerank, ("damping",), takes_rows=True, cost=dense_algebra
@@ -127,14 +127,14 @@ PAIR_MEASURES = {
 CENTRALITIES = {
     "degree": Measure(jaxnet.degree_centrality, takes_weights=False),
     "erdos": _undirected(jaxnet.erdos_centrality, ERDOS, part=_erdos_scores_of),
-    "importance": _undirected(jaxnet.importance_centrality, ERDOS, cost=sweeps_over_pairs),
+    "importance": _undirected(jaxnet.importance_centrality, ERDOS, cost=steps_over_pairs),
     "pagerank": Measure(jaxnet.pagerank, ("damping",)),
     "katz": Measure(jaxnet.katz_centrality, KATZ),
     "eigenvector": Measure(jaxnet.eigenvector_centrality),
     "betweenness": Measure(
-        jaxnet.betweenness_centrality, takes_weights=False, cost=sweeps_over_pairs
+        jaxnet.betweenness_centrality, takes_weights=False, cost=steps_over_pairs
     ),
-    "current-flow": _undirected(jaxnet.current_flow_betweenness, cost=sweeps_over_pairs),
+    "current-flow": _undirected(jaxnet.current_flow_betweenness, cost=steps_over_pairs),
     "random-walk": _undirected(jaxnet.random_walk_centrality, cost=dense_algebra),
     "non-backtracking": _undirected(jaxnet.non_backtracking_centrality, takes_weights=False),
 }

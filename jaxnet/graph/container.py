@@ -16,8 +16,8 @@ from jaxnet.core.checks import Check, enforce, require, spoil
 from jaxnet.core.precision import default_float, is_float
 from jaxnet.core.segments import sum_into_matrix
 from jaxnet.core.tracing import is_traced, on_host_if_possible, without_gradient
+from jaxnet.graph.arc_sorting import weights_both_ways
 from jaxnet.graph.mirrored import check_listed_once
-from jaxnet.graph.pairs import weights_both_ways
 from jaxnet.graph.square import as_square_matrix
 
 Result = TypeVar("Result")

@@ -10,7 +10,7 @@ from jaxnet.core.checks import Check
 from jaxnet.graph.adjacency import Adjacency, Arcs, reweighted
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import FEWER_ROWS, Input
-from jaxnet.graph.neighbours import NeighbourTable, carry, solve_in_blocks
+from jaxnet.graph.neighbours import NeighbourTable, product_term, solve_in_blocks
 from jaxnet.graph.rows import Rows
 
 UNREACHED = -1
@@ -47,7 +47,7 @@ def breadth_first(
     def advance(state: tuple[Array, Array, Array, Array]) -> tuple[Array, Array, Array, Array]:
         hops, paths, level, _ = state
         # All of a new node's neighbours that have paths are in the last level.
-        arrivals = incoming.sum(carry, paths)
+        arrivals = incoming.sum(product_term, paths)
         new = (hops == UNREACHED) & (arrivals > 0)
         paths = jnp.where(new, arrivals if count_paths else 1, paths)
         return jnp.where(new, level, hops), paths, level + 1, new.any()

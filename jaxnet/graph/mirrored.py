@@ -9,7 +9,7 @@ from jax import lax
 from jaxnet.core.arithmetic import nearly_equal
 from jaxnet.core.checks import Check, require
 from jaxnet.core.tracing import is_traced, on_host_if_possible, without_gradient
-from jaxnet.graph.pairs import order_of_pairs
+from jaxnet.graph.arc_sorting import order_of_pairs
 
 LISTED_BOTH_WAYS = (
     "every edge is listed once each way with equal weights, which is ambiguous: an undirected "

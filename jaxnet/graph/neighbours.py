@@ -82,7 +82,7 @@ class NeighbourTable:
         return total
 
 
-def carry(_: Any, other: Array, weight: Array) -> Array:
+def product_term(_: Any, other: Array, weight: Array) -> Array:
     """The term of a product with the adjacency matrix."""
     return weight * other
 

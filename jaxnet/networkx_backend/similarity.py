@@ -17,7 +17,7 @@ from jaxnet.networkx_backend.convert import Edges, NetworkXGraph, Scores
 from jaxnet.proximity.simrank import mean_over_pairs
 
 Iterate = tuple[Float[Array, "nodes nodes"], Float[Array, ""]]
-"""SimRank so far, and the number of sweeps that led to it."""
+"""SimRank so far, and the number of steps that led to it."""
 
 
 def communicability(G: NetworkXGraph) -> dict[Hashable, Scores]:
@@ -47,31 +47,31 @@ def simrank_similarity(
     def iterate(graph: jaxnet.Graph) -> Iterate:
         given = Input(graph).require_memory(5)
         numbers = np.array([importance_factor, tolerance, max_iterations], float)
-        return given.evaluate(_sweep_until_close, *numbers)
+        return given.evaluate(_step_until_close, *numbers)
 
-    similarity, sweeps = edges.compute(iterate)
-    if sweeps >= max_iterations:
-        raise nx.ExceededMaxIterations(f"SimRank has not settled after {max_iterations} sweeps")
+    similarity, steps = edges.compute(iterate)
+    if steps >= max_iterations:
+        raise nx.ExceededMaxIterations(f"SimRank has not settled after {max_iterations} steps")
     if source is None:
         return edges.by_pair(similarity)
     row = edges.by_node(similarity[edges.nodes.index(source)])
     return row if target is None else row[target]
 
 
-def _sweep_until_close(
-    adjacency: Adjacency, decay: Array, tolerance: Array, max_sweeps: Array
+def _step_until_close(
+    adjacency: Adjacency, decay: Array, tolerance: Array, max_steps: Array
 ) -> tuple[Iterate, list[Check]]:
-    """Plain sweeps from the identity, until two in a row pass `allclose`."""
+    """Plain steps from the identity, until two in a row pass `allclose`."""
     identity = jnp.eye(adjacency.num_nodes, dtype=decay.dtype)
 
     def iterate(steps: NeighbourTable) -> Iterate:
-        def sweep(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        def step(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
             before, count, _ = state
             after = jnp.where(identity > 0, 1, decay * mean_over_pairs(steps, before))
             settled = jnp.allclose(before, after, atol=tolerance)
-            return after, count + 1, ~settled & (count + 1 < max_sweeps)
+            return after, count + 1, ~settled & (count + 1 < max_steps)
 
-        start = identity, jnp.zeros_like(max_sweeps), jnp.bool_(True)
-        return lax.while_loop(lambda state: state[2], sweep, start)[:2]
+        start = identity, jnp.zeros_like(max_steps), jnp.bool_(True)
+        return lax.while_loop(lambda state: state[2], step, start)[:2]
 
     return with_table(iterate, transitions(adjacency.transposed()).sorted_arcs()), []

@@ -1,4 +1,4 @@
-"""How much a walk counts less with each step, and how little of that keeps the sum finite."""
+"""Checks on the discount per step (α, fraction, damping, decay), so that walk sums converge."""
 
 from typing import Any
 
@@ -69,6 +69,6 @@ def discounts(
         limit=1 / upper,
         largest=largest / upper,
     )
-    # A refused α must not keep the sweeps running.
+    # A refused α must not keep the steps running.
     alphas = jnp.where(check.passed, values, 0)
     return alphas, alphas * jnp.where(check.passed, upper, 0), [check]

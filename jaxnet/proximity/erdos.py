@@ -25,7 +25,14 @@ from jaxnet.graph.labelling import weak_labels
 from jaxnet.graph.measure import FEWER_ROWS, Input, Kernel
 from jaxnet.graph.rows import Rows
 from jaxnet.proximity.erdos_equation import Problem
-from jaxnet.proximity.erdos_newton import PLAIN, SWEEPS_ALONE, TRACED, WITH_NEWTON, Method, stalled
+from jaxnet.proximity.erdos_newton import (
+    PLAIN,
+    TRACED,
+    WITH_NEWTON,
+    WITHOUT_NEWTON,
+    Method,
+    stalled,
+)
 from jaxnet.solvers.fixed_point import Solution
 from jaxnet.solvers.implicit import solve_implicitly
 from jaxnet.solvers.refusal import differentiable_if
@@ -36,7 +43,7 @@ MAX_POWER = 1000
 
 
 class _StalledError(ConvergenceError):
-    """The sweeps need Newton's steps, which were not compiled."""
+    """The iteration needs Newton's method, which was not compiled."""
 
 
 class Settings(NamedTuple):
@@ -63,11 +70,11 @@ def erdos_numbers(
     Args:
         graph: Undirected, weighted or not.
         rows: Compute only these targets, in time and memory that grow with the edges.
-        tol: The iteration stops when one more sweep would move no E[i, j] by more than
+        tol: The iteration stops when one more step would move no E[i, j] by more than
             `tol` · W_j / Σ_l w_jl². That proves a relative error of at most `tol` in every entry.
-        max_steps: Raise `ConvergenceError` after this many sweeps. Rows at which sweeps stall,
-            as across a weak cut, go on by Newton's steps, which count too.
-        accelerate: False gives the paper's iteration from E = 1, sweep for sweep.
+        max_steps: Raise `ConvergenceError` after this many steps. Rows that stall, as across a
+            weak cut, go on by Newton's method, whose steps count too.
+        accelerate: False gives the paper's iteration from E = 1, step for step.
         power: p > 0 turns the harmonic mean into a power mean:
             E[i, j]⁻ᵖ = Σ_l (w_jl/W_j) (E[i, l] + 1/w_jl)⁻ᵖ. Large p tends to the shortest path.
 
@@ -155,7 +162,7 @@ def evaluate_accelerated(
     if is_traced((given.source, arrays, jax.device_put(0))):
         return evaluate(method=TRACED)
     with suppress(_StalledError):
-        return evaluate(method=SWEEPS_ALONE)
+        return evaluate(method=WITHOUT_NEWTON)
     return evaluate(method=WITH_NEWTON)
 
 
@@ -174,8 +181,10 @@ def _solution(
         scaled.sorted_arcs(), weak_labels(links), targets, unit, *settings, matrix_fits
     )
     solution = solve_implicitly(method.equation, problem)
-    if method is SWEEPS_ALONE:
-        checks.append(require(~stalled(problem, solution).any(), "sweeps stall", _StalledError))
+    if method is WITHOUT_NEWTON:
+        checks.append(
+            require(~stalled(problem, solution).any(), "the iteration stalls", _StalledError)
+        )
     unknown = problem.unknowns(targets)
     value = reciprocals(solution.value, unknown)
     squares = check_finite(
@@ -198,7 +207,7 @@ def converged_numbers(
 ) -> tuple[Array, list[Check]]:
     solution, checks = _solution(adjacency, rows, settings, method=method)
     unfinished = (
-        "Erdős numbers did not converge: after {steps} sweeps the residual is {residual:.3g} "
+        "Erdős numbers did not converge: after {steps} steps the residual is {residual:.3g} "
         "and tol is {tol:.3g}; "
     )
     details = {"steps": solution.num_steps, "residual": solution.residual, "tol": settings.tol}

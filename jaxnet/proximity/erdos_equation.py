@@ -1,7 +1,7 @@
 """The equation that defines Erdős numbers, and its solution for blocks of targets.
 
 The unknown is the importance y = 1/E, which is 0 at the target and outside its component. In y
-the sweep G is concave, and its Jacobian is nearly self-adjoint under the nodes' strengths.
+the map G is concave, and its Jacobian is nearly self-adjoint under the nodes' strengths.
 """
 
 import math
@@ -20,11 +20,11 @@ from jaxnet.graph.adjacency import Adjacency, Arcs, astype, strengths
 from jaxnet.graph.labelling import sum_by_label
 from jaxnet.graph.neighbours import NeighbourTable, Term, solve_in_blocks, sum_over_arcs
 from jaxnet.solvers import fixed_point, updates
-from jaxnet.solvers.fixed_point import Solution, Sweep
+from jaxnet.solvers.fixed_point import Solution, Step
 from jaxnet.solvers.implicit import Linearized
 
 FAR = 15
-"""With a power, a sweep changes Eᵖ by a factor of at most exp(`FAR`), so that nothing overflows."""
+"""With a power, a step changes Eᵖ by a factor of at most exp(`FAR`), so that nothing overflows."""
 
 
 @jax.tree_util.register_dataclass
@@ -49,7 +49,7 @@ class Problem:
 
 
 def _excess(mean: Callable[[Term], Array], power: Array | None) -> Array:
-    """E/F - 1, where `mean` averages a term over each node's arcs, and F is the sweep of E.
+    """E/F - 1, where `mean` averages a term over each node's arcs, and F is E after one step.
 
     Differences of E are taken first, so the result is accurate even when F and E nearly agree.
     That is what makes the stopping rule a proof in floating point.
@@ -119,7 +119,7 @@ def solve(problem: Problem, *, accelerate: bool) -> Solution:
     def solve_block(table: NeighbourTable, targets: Array) -> Solution:
         unknown = problem.unknowns(targets).T
 
-        def sweep(importance: Array) -> Sweep:
+        def evaluate(importance: Array) -> Step:
             dtype = importance.dtype
             current = reciprocals(importance, unknown)
             # The paper's start can be so far off that the rounding of W would show.
@@ -139,12 +139,12 @@ def solve(problem: Problem, *, accelerate: bool) -> Solution:
                 # A change that was held back says nothing about the error.
                 far = abs(jnp.log1p(excess)) * problem.power.astype(dtype) > FAR - 1
                 residual = jnp.where(far, jnp.maximum(residual, 1), residual)
-            return Sweep(importance * excess, residual, in_steps if accelerate else 0.0)
+            return Step(importance * excess, residual, in_steps if accelerate else 0.0)
 
         # The paper starts from E = 1, in the user's unit.
         start = take(level, targets)[None, :] if accelerate else 1 / problem.unit
         return fixed_point.solve(
-            sweep,
+            evaluate,
             jnp.where(unknown, start, 0),
             _accelerated(problem, positive=True) if accelerate else updates.plain,
             tol=problem.tol,
@@ -183,7 +183,7 @@ def solve_linearized(
         size = abs(source).max(axis=0, keepdims=True)
         source = source / jnp.where(size > 0, size, 1)
 
-        def sweep(values: Array) -> Sweep:
+        def evaluate(values: Array) -> Step:
             current, strength, steps, offset = (
                 part.astype(values.dtype)
                 for part in (reciprocals(point, unknown), total[:, None], per_step[:, None], source)
@@ -200,10 +200,10 @@ def solve_linearized(
                 # Relative changes beyond a weak link would be so large as to hide all the rest.
                 scale = abs(values).max(axis=0) / point.astype(values.dtype).max(axis=0)
             residual = jnp.where(error == 0, 0, error / scale)
-            return Sweep(change, residual[None, :], current * steps)
+            return Step(change, residual[None, :], current * steps)
 
         solution = fixed_point.solve(
-            sweep,
+            evaluate,
             source,
             _accelerated(problem, positive=False),
             tol=problem.tol,

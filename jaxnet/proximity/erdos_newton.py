@@ -1,6 +1,6 @@
-"""Erdős numbers and their derivatives by exact elimination, for the rows at which sweeps stall.
+"""Erdős numbers and their derivatives by exact elimination, for rows where iteration stalls.
 
-A sweep is concave in z = E⁻ᵖ, so Newton's steps fall monotonically to the solution, and a small
+The map G is concave in z = E⁻ᵖ, so Newton's steps fall monotonically to the solution, and a small
 relative step bounds the relative error. A step adds and multiplies only positive numbers, so it is
 accurate however weak a link is.
 """
@@ -32,9 +32,9 @@ Result = TypeVar("Result")
 NEWTON_STEPS = 100
 SETTLED = 1e-5
 """After a step this small, neighbours agree as closely as the derivatives need."""
-FEWEST_SWEEPS, FOREST_SWEEPS = 200, 400
-SWEEPS_WHILE_COMPILING, TERMS_WHILE_COMPILING = 5000, 5e8
-"""So many sweeps, over so many arcs in all, take less time than compiling Newton's steps."""
+FEWEST_STEPS, FOREST_STEPS = 200, 400
+STEPS_WHILE_COMPILING, TERMS_WHILE_COMPILING = 5000, 5e8
+"""So many steps, over so many arcs in all, take less time than compiling Newton's method."""
 LOG_RANGE = 650
 BLOCK_ENTRIES = 2**18
 
@@ -43,15 +43,15 @@ def _can_eliminate(problem: Problem) -> Bool[Array, ""]:
     return is_forest(problem.arcs, problem.labels) | problem.matrix_fits
 
 
-def _sweeping(problem: Problem, *, compiled: bool = True) -> Problem:
-    """The problem with no more sweeps than would cost as much as Newton's steps."""
+def _on_a_budget(problem: Problem, *, compiled: bool = True) -> Problem:
+    """The problem with no more iteration than would cost as much as Newton's method."""
     arcs = problem.arcs
     size, num_arcs = float(arcs.num_nodes), jnp.sign(arcs.weights).sum() + 1
-    budget = jnp.where(is_forest(arcs, problem.labels), FOREST_SWEEPS, size**3 / 4 / num_arcs)
-    budget = jnp.maximum(budget, FEWEST_SWEEPS)
+    budget = jnp.where(is_forest(arcs, problem.labels), FOREST_STEPS, size**3 / 4 / num_arcs)
+    budget = jnp.maximum(budget, FEWEST_STEPS)
     if not compiled:
         while_compiling = TERMS_WHILE_COMPILING / problem.targets.size / num_arcs
-        budget = jnp.maximum(budget, jnp.minimum(while_compiling, SWEEPS_WHILE_COMPILING))
+        budget = jnp.maximum(budget, jnp.minimum(while_compiling, STEPS_WHILE_COMPILING))
     budget = jnp.minimum(budget, 2.0**30).astype(jnp.int32)
     if problem.power is not None:
         # Where a high power may take z out of float64's range, Newton's steps come last.
@@ -63,39 +63,39 @@ def _sweeping(problem: Problem, *, compiled: bool = True) -> Problem:
 
 
 def stalled(problem: Problem, solution: Solution) -> Bool[Array, " rows"]:
-    """The rows that the sweeps have left for Newton's steps."""
+    """The rows that the iteration has left for Newton's method."""
     unfinished = ~solution.converged & (solution.num_steps < problem.max_steps)
     return unfinished & _can_eliminate(problem)
 
 
-def _by_sweeps(problem: Problem) -> Solution:
-    return erdos_equation.solve(_sweeping(problem, compiled=False), accelerate=True)
+def _by_iteration(problem: Problem) -> Solution:
+    return erdos_equation.solve(_on_a_budget(problem, compiled=False), accelerate=True)
 
 
 def _solve(problem: Problem) -> Solution:
-    swept = erdos_equation.solve(_sweeping(problem), accelerate=True)
-    return _finish_rows(_newton, problem, swept, stalled(problem, swept))
+    iterated = erdos_equation.solve(_on_a_budget(problem), accelerate=True)
+    return _finish_rows(_newton, problem, iterated, stalled(problem, iterated))
 
 
 def _solve_linearized(
     problem: Problem, importance: Array, rhs: Array, transposed: bool
 ) -> Linearized:
-    swept = erdos_equation.solve_linearized(_sweeping(problem), importance, rhs, transposed)
-    wanted = ~swept[1] & _can_eliminate(problem)
+    iterated = erdos_equation.solve_linearized(_on_a_budget(problem), importance, rhs, transposed)
+    wanted = ~iterated[1] & _can_eliminate(problem)
     exactly = partial(_eliminate_linearized, transposed=transposed)
-    return _finish_rows(exactly, problem, swept, wanted, (importance, rhs))
+    return _finish_rows(exactly, problem, iterated, wanted, (importance, rhs))
 
 
 def _finish_rows(
     solve: Callable[..., Result],
     problem: Problem,
-    swept: Result,
+    iterated: Result,
     wanted: Bool[Array, " rows"],
     inputs: Any = None,
 ) -> Result:
-    """`swept`, with its `wanted` rows from `solve(problem, elimination, wanted, columns)`.
+    """`iterated`, with its `wanted` rows from `solve(problem, elimination, wanted, columns)`.
 
-    The columns are rows of `inputs`, or else of `swept`. A few at a time go to float64, and are
+    The columns are rows of `inputs`, or else of `iterated`. A few at a time go to float64, and are
     written back in place, so that no second result takes memory.
     """
     count = wanted.size
@@ -119,7 +119,7 @@ def _finish_rows(
         return jax.tree.map(lambda old, new: old.at[rows].set(new, mode="drop"), results, found)
 
     num_blocks = (wanted.sum(dtype=jnp.int32) + width - 1) // width
-    finished: Result = lax.fori_loop(jnp.int32(0), num_blocks, finish_block, swept)
+    finished: Result = lax.fori_loop(jnp.int32(0), num_blocks, finish_block, iterated)
     return finished
 
 
@@ -143,11 +143,13 @@ def _path_lengths(problem: Problem, wanted: Bool[Array, " columns"]) -> Array:
     return until_unchanged(relax, jnp.where(unknown, jnp.inf, 0).astype(arcs.weights.dtype))
 
 
-def _newton(problem: Problem, elimination: Elimination, wanted: Array, swept: Solution) -> Solution:
+def _newton(
+    problem: Problem, elimination: Elimination, wanted: Array, iterated: Solution
+) -> Solution:
     arcs, power = problem.arcs, 1 if problem.power is None else problem.power
     weights, shortest = arcs.weights[:, None], _path_lengths(problem, wanted)
     unknown = shortest > 0
-    last_step = jnp.minimum(problem.max_steps, swept.num_steps + NEWTON_STEPS)
+    last_step = jnp.minimum(problem.max_steps, iterated.num_steps + NEWTON_STEPS)
 
     def going_on(state: Solution) -> Array:
         unsettled = state.residual > jnp.minimum(problem.tol, SETTLED)
@@ -169,7 +171,7 @@ def _newton(problem: Problem, elimination: Elimination, wanted: Array, swept: So
             residual=jnp.where(active, residual, state.residual),
         )
 
-    start = cast(swept, jnp.float64)
+    start = cast(iterated, jnp.float64)
     numbers = jnp.maximum(reciprocals(start.value, unknown & (start.value > 0)), shortest)
     start = start._replace(value=numbers, residual=jnp.full_like(start.residual, jnp.inf))
     found = lax.while_loop(lambda state: going_on(state).any(), step, start)
@@ -177,7 +179,7 @@ def _newton(problem: Problem, elimination: Elimination, wanted: Array, swept: So
     solution = Solution(
         reciprocals(found.value, unknown), residual <= problem.tol, found.num_steps, residual
     )
-    return cast(solution, swept.value.dtype)
+    return cast(solution, iterated.value.dtype)
 
 
 def _eliminate_linearized(
@@ -211,7 +213,7 @@ _EQUATION = Equation(erdos_equation.change, _solve, _solve_linearized)
 TRACED = Method(_EQUATION, DENSE_LIMIT // 2)
 """Its program reserves the memory of a matrix, whether the graph will need it or not."""
 WITH_NEWTON = Method(_EQUATION, DENSE_LIMIT)
-SWEEPS_ALONE = Method(_EQUATION._replace(solve=_by_sweeps), DENSE_LIMIT)
+WITHOUT_NEWTON = Method(_EQUATION._replace(solve=_by_iteration), DENSE_LIMIT)
 """The same up to the first `stalled` row, and quicker to compile."""
 PLAIN = TRACED._replace(
     equation=_EQUATION._replace(solve=partial(erdos_equation.solve, accelerate=False))

@@ -36,7 +36,7 @@ def katz_similarity(
         graph: Directed or not, weighted or not.
         fraction: α as a fraction of its limit 1/λ₁, from 0 up to but not including 1.
         alpha: α itself. Give either this or `fraction`. A vector of values adds a leading axis.
-        rows: Compute only `σ[rows]`, by sweeps over the edges and with no n × n array.
+        rows: Compute only `σ[rows]`, by steps over the edges and with no n × n array.
         log: Give log σ, which stays accurate where σ itself underflows, even in float64. It is
             -inf only where there is no walk.
 
@@ -89,28 +89,28 @@ def _counts(discounted: Adjacency, rows: Int[Array, "..."] | None, fraction: Arr
     if rows is None or discounted.num_nodes <= SCALAR_SIZE:
         inverse = sum_of_powers(discounted.dense(), discounted.symmetric)
         return inverse if rows is None else inverse[rows]
-    return _by_sweeps(sum_of_walks, discounted, rows, fraction)
+    return _by_iteration(sum_of_walks, discounted, rows, fraction)
 
 
 def _log_counts(discounted: Adjacency, rows: Int[Array, "..."] | None, fraction: Array) -> Array:
-    """For all rows the inverse is much faster than sweeps, so it serves if nothing underflows."""
+    """For all rows the inverse is much faster than steps, so it serves if nothing underflows."""
     if rows is not None:
-        return _by_sweeps(log_sum_of_walks, discounted, rows, fraction)
+        return _by_iteration(log_sum_of_walks, discounted, rows, fraction)
     counts, limits = _counts(discounted, None, fraction), jnp.finfo(fraction.dtype)
     in_range = (counts > limits.tiny / limits.eps) & (counts < jnp.inf)
     links = (discounted.dense() > 0).astype(counts.dtype)
     unreached = (counts == 0) & (matmul(in_range.astype(counts.dtype), links) == 0)
     complete = (in_range | unreached).all()
-    # Under `vmap` both branches run, so sweeps that are not needed get a graph without edges.
+    # Under `vmap` both branches run, so steps that are not needed get a graph without edges.
     logs: Array = lax.cond(
         complete,
         lambda: jnp.where(in_range, jnp.log(jnp.where(in_range, counts, 1)), -jnp.inf),
-        lambda: _by_sweeps(log_sum_of_walks, keep_arcs(discounted, ~complete), None, fraction),
+        lambda: _by_iteration(log_sum_of_walks, keep_arcs(discounted, ~complete), None, fraction),
     )
     return logs
 
 
-def _by_sweeps(
+def _by_iteration(
     solve: Callable[..., Solution],
     discounted: Adjacency,
     rows: Int[Array, "..."] | None,

@@ -28,7 +28,7 @@ def personalized_pagerank(
     Args:
         graph: Directed or not, weighted or not. From a node without a way out, the walk restarts.
         damping: The probability of going on, from 0 up to but not including 1.
-        rows: Compute only these rows, by sweeps over the edges and with no n × n array.
+        rows: Compute only these rows, by steps over the edges and with no n × n array.
 
     >>> personalized_pagerank([[0, 1], [0, 0]], damping=0.25).round(2)[1].tolist()
     [0.0, 1.0]

@@ -24,7 +24,7 @@ from jaxnet.graph.labelling import weak_labels
 from jaxnet.graph.measure import Input
 from jaxnet.graph.neighbours import NeighbourTable, Term, sum_over_arcs, with_table
 from jaxnet.solvers import fixed_point, implicit, updates
-from jaxnet.solvers.fixed_point import Solution, Sweep
+from jaxnet.solvers.fixed_point import Solution, Step
 
 ACCELERATED_STEPS = 5000
 WORST_ERROR = 1e-5
@@ -72,7 +72,7 @@ def _self_consistent(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     ]
 
 
-def _sweep(
+def _log_change(
     problem: _Problem, logs: Array, add: Callable[[Term, tuple[Array, Array]], Array]
 ) -> Array:
     """log F - log Ẽ, where `add` sums a term over each node's arcs, with one row per target."""
@@ -97,7 +97,9 @@ def _in_steps(problem: _Problem, logs: Float[Array, "nodes nodes"]) -> Float[Arr
 
 
 def _change(problem: _Problem, logs: Array) -> Array:
-    return _sweep(problem, logs, lambda term, values: sum_over_arcs(problem.arcs, term, values))
+    return _log_change(
+        problem, logs, lambda term, values: sum_over_arcs(problem.arcs, term, values)
+    )
 
 
 def _solve(problem: _Problem) -> Solution:
@@ -113,16 +115,16 @@ def _solve(problem: _Problem) -> Solution:
             def add(term: Term, values: tuple[Array, Array]) -> Array:
                 return jnp.transpose(table.sum(term, (values[0].T, values[1].T[:, :1])))
 
-            def sweep(column: Array) -> Sweep:
-                step = _sweep(wide, column.reshape(shape), add).reshape(-1, 1)
+            def evaluate(column: Array) -> Step:
+                step = _log_change(wide, column.reshape(shape), add).reshape(-1, 1)
                 # Beyond a weak link a small change adds up over the many steps that Ẽ is long.
                 lengths = _in_steps(wide, column.reshape(shape)).reshape(-1, 1)
-                return Sweep(step, abs(step) * jnp.maximum(1, lengths * (tol / WORST_ERROR)))
+                return Step(step, abs(step) * jnp.maximum(1, lengths * (tol / WORST_ERROR)))
 
-            solve = partial(fixed_point.solve, sweep, tol=tol)
+            solve = partial(fixed_point.solve, evaluate, tol=tol)
             zeros = jnp.zeros((problem.unknown.size, 1), jnp.float64)
             quick = solve(zeros, updates.conjugate(metric), max_steps=ACCELERATED_STEPS)
-            # On very uneven weights acceleration diverges, and plain sweeps start again.
+            # On very uneven weights acceleration diverges, and plain steps start again.
             start = jnp.where(quick.converged[None, :], quick.value, zeros)
             solution = solve(start, updates.plain, max_steps=implicit.MAX_STEPS)
             return fixed_point.cast(solution._replace(value=solution.value.reshape(shape)), dtype)
@@ -130,4 +132,4 @@ def _solve(problem: _Problem) -> Solution:
     return with_table(iterate, problem.arcs)
 
 
-_EQUATION = implicit.Equation(_change, _solve, implicit.by_sweeps(_change))
+_EQUATION = implicit.Equation(_change, _solve, implicit.by_iteration(_change))

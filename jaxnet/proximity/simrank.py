@@ -14,7 +14,7 @@ from jaxnet.core.precision import matmul
 from jaxnet.graph.adjacency import Adjacency, transitions
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input
-from jaxnet.graph.neighbours import NeighbourTable, carry, with_table
+from jaxnet.graph.neighbours import NeighbourTable, product_term, with_table
 from jaxnet.proximity.discount import check_discount
 from jaxnet.solvers import implicit
 from jaxnet.solvers.fixed_point import Solution
@@ -66,7 +66,7 @@ def mean_over_pairs(
     backwards: NeighbourTable, similarity: Float[Array, "nodes nodes"]
 ) -> Float[Array, "nodes nodes"]:
     """For each pair, the mean of a symmetric `similarity` over the pairs that point to it."""
-    return backwards.sum(carry, backwards.sum(carry, similarity).T)
+    return backwards.sum(product_term, backwards.sum(product_term, similarity).T)
 
 
 def _solve(problem: _SimRank) -> Solution:
@@ -86,4 +86,4 @@ def _solve(problem: _SimRank) -> Solution:
     return solution._replace(value=jnp.where(diagonal, 1, (similarity + similarity.T) / 2))
 
 
-_SIMRANK = implicit.Equation(_change, _solve, implicit.by_sweeps(_change))
+_SIMRANK = implicit.Equation(_change, _solve, implicit.by_iteration(_change))

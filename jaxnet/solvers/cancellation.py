@@ -1,4 +1,4 @@
-"""How many times larger than a derivative the terms are that cancel in it."""
+"""Estimates of the cancellation in a derivative: the ratio of its largest term to its value."""
 
 import jax.numpy as jnp
 import numpy as np

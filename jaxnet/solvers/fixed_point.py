@@ -8,7 +8,7 @@ from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.precision import epsilon, wide_types
-from jaxnet.solvers.updates import SMALL, Path, Update
+from jaxnet.solvers.updates import SMALL, IterationState, Update
 
 # Conjugate directions lose their speed well before rounding reaches the tolerance.
 FLOAT32_HEADROOM = 16
@@ -25,7 +25,7 @@ class Solution(NamedTuple):
     residual: Float[Array, "..."]
 
 
-class Sweep(NamedTuple):
+class Step(NamedTuple):
     """What one application of G says about a point x."""
 
     change: Float[Array, "nodes columns"]
@@ -36,11 +36,11 @@ class Sweep(NamedTuple):
     """The residual that rounding x would cause, in units of the machine's epsilon."""
 
 
-State = tuple[Path, Array, Array, Array]
+Loop = tuple[IterationState, Array, Array, Array]
 
 
 def solve(
-    sweep: Callable[[Array], Sweep],
+    evaluate: Callable[[Array], Step],
     start: Float[Array, "nodes columns"],
     update: Update,
     *,
@@ -51,23 +51,23 @@ def solve(
 ) -> Solution:
     """Iterate until each column's residual is within `tol`, and return G(x) in `start`'s dtype.
 
-    `sweep` computes in the dtype of its argument. Columns that float32 cannot settle go on in
+    `evaluate` computes in the dtype of its argument. Columns that float32 cannot settle go on in
     float64, and with `wide` all start there. With `together`, all take the same number of steps.
     """
     zeros = jnp.zeros(start.shape[1], jnp.int32)
     best = Solution(start, zeros > 0, zeros, jnp.full(zeros.shape, jnp.inf, start.dtype))
     if start.dtype == jnp.float32 and not wide and len(start) > SMALL:
         budget = jnp.minimum(max_steps, FLOAT32_STEPS)
-        best = _iterate(sweep, best, update, tol, budget, FLOAT32_HEADROOM, together)
+        best = _iterate(evaluate, best, update, tol, budget, FLOAT32_HEADROOM, together)
         best = best._replace(value=jnp.where(jnp.isfinite(best.value).all(0), best.value, start))
     with wide_types():
         best = cast(best, jnp.float64)
-        best = _iterate(sweep, best, update, tol, max_steps, 1, together)
+        best = _iterate(evaluate, best, update, tol, max_steps, 1, together)
         return cast(best, start.dtype)
 
 
 def _iterate(
-    sweep: Callable[[Array], Sweep],
+    evaluate: Callable[[Array], Step],
     begun: Solution,
     update: Update,
     tol: Any,
@@ -79,31 +79,31 @@ def _iterate(
     dtype = begun.value.dtype
     tol = jnp.asarray(tol).astype(dtype)
 
-    def step(state: State) -> State:
-        path, active, steps, last_residual = state
-        change, residual, condition = sweep(path.trial)
+    def advance(state: Loop) -> Loop:
+        points, active, steps, last_residual = state
+        change, residual, condition = evaluate(points.trial)
         steps = steps + active.astype(jnp.int32)
         # An infinite residual marks a column that this precision cannot settle.
         within_reach = (headroom * epsilon(dtype) * condition <= tol) & ~jnp.isnan(residual)
         residual = jnp.where(within_reach, jnp.minimum(residual, HUGE), jnp.inf).max(axis=0)
         unsettled = (tol < residual) & (residual < jnp.inf) & (steps < max_steps)
         going_on = active & (unsettled.any() if together else unsettled)
-        moved = update(path, change, steps)
-        stopped = jnp.where(active, path.trial + change, path.trial)
+        moved = update(points, change, steps)
+        stopped = jnp.where(active, points.trial + change, points.trial)
         moved = moved._replace(trial=jnp.where(going_on, moved.trial, stopped))
         return moved, going_on, steps, jnp.where(active, residual, last_residual)
 
-    def unfinished(state: State) -> Array:
+    def unfinished(state: Loop) -> Array:
         _, active, _, residual = state
         # Once one column needs float64, the others may as well come along.
         handed_over = dtype == jnp.float32 and (~active & (residual > tol)).any()
         return active.any() & ~jnp.asarray(handed_over)
 
-    path = Path(begun.value, begun.value, jnp.zeros_like(begun.value))
+    points = IterationState(begun.value, begun.value, jnp.zeros_like(begun.value))
     active = ~begun.converged & (begun.num_steps < max_steps)
-    state = (path, active, begun.num_steps, begun.residual)
-    path, _, steps, residual = lax.while_loop(unfinished, step, state)
-    return Solution(path.trial, begun.converged | (residual <= tol), steps, residual)
+    state = (points, active, begun.num_steps, begun.residual)
+    points, _, steps, residual = lax.while_loop(unfinished, advance, state)
+    return Solution(points.trial, begun.converged | (residual <= tol), steps, residual)
 
 
 def cast(solution: Solution, dtype: Any) -> Solution:

@@ -13,7 +13,7 @@ from jaxtyping import Bool, Float
 from jaxnet.core.checks import Check, ConvergenceError, require
 from jaxnet.core.precision import wide_types, widened
 from jaxnet.solvers import fixed_point, updates
-from jaxnet.solvers.fixed_point import Solution, Sweep
+from jaxnet.solvers.fixed_point import Solution, Step
 from jaxnet.solvers.refusal import refused_unless
 from jaxnet.solvers.updates import Update
 
@@ -77,34 +77,34 @@ def already_solved(value: Array, converged: Array) -> Solution:
 
 
 def tight_tolerance(dtype: Any) -> float:
-    """For sweeps in float64 whose residual is no proof: it leaves room for slow convergence."""
+    """For steps in float64 whose residual is no proof: it leaves room for slow convergence."""
     return 1e-9 if dtype == jnp.float32 else 1e-12
 
 
-def by_sweeps(
+def by_iteration(
     change: Callable[[Any, Array], Array],
     update: Callable[[Any], Update] = lambda _: updates.plain,
 ) -> Callable[[Any, Array, Array, bool], Linearized]:
-    """A `solve_linearized` for any `change` whose own sweeps converge. Its error is one in norm."""
+    """A `solve_linearized` for any `change` whose own steps converge. Its error is one in norm."""
 
     def solve_linearized(problem: Any, point: Array, rhs: Array, transposed: bool) -> Linearized:
         with wide_types():
             problem, point, source = widened((problem, point, rhs))
 
-            def sweep(column: Array) -> Sweep:
+            def evaluate(column: Array) -> Step:
                 values = column.reshape(point.shape)
                 if transposed:
                     (moved,) = jax.vjp(partial(change, problem), point)[1](values)
                 else:
                     _, moved = jax.jvp(partial(change, problem), (point,), (values,))
                 step = (source + moved).reshape(-1, 1)
-                return Sweep(step, jnp.where(step == 0, 0, abs(step) / abs(column).max()))
+                return Step(step, jnp.where(step == 0, 0, abs(step) / abs(column).max()))
 
             tol = tight_tolerance(rhs.dtype)
             values, converged, *_ = fixed_point.solve(
-                sweep, source.reshape(-1, 1), update(problem), tol=tol, max_steps=MAX_STEPS
+                evaluate, source.reshape(-1, 1), update(problem), tol=tol, max_steps=MAX_STEPS
             )
-            # A slow mode also stops the sweeps by outgrowing what feeds it.
+            # A slow mode also stops the steps by outgrowing what feeds it.
             resolved = tol * abs(values).max() <= WORST_ERROR * abs(source).max()
             return values.reshape(point.shape).astype(rhs.dtype), converged & resolved
 
@@ -114,7 +114,7 @@ def by_sweeps(
 def check_converged(solution: Solution, measure: str, cause: str) -> Check:
     return require(
         solution.converged.all(),
-        f"{measure} did not converge in {{steps:,}} sweeps: {cause}",
+        f"{measure} did not converge in {{steps:,}} steps: {cause}",
         ConvergenceError,
         steps=solution.num_steps.max(),
     )

@@ -1,6 +1,6 @@
 """log(x (I - B)⁻¹) for a sparse non-negative B, far below the range of any float.
 
-The sweeps of `walks` run in float64, in stages. Each stage settles the entries within its range,
+The steps of `walks` run in float64, in stages. Each stage settles the entries within its range,
 and the next one solves for the rest, in a smaller unit, with what flows in from the settled ones.
 """
 
@@ -13,7 +13,7 @@ from jaxtyping import Float, Int
 
 from jaxnet.core.precision import wide_types
 from jaxnet.graph.adjacency import Adjacency
-from jaxnet.graph.neighbours import NeighbourTable, carry, solve_in_blocks, sum_over_arcs
+from jaxnet.graph.neighbours import NeighbourTable, product_term, solve_in_blocks, sum_over_arcs
 from jaxnet.solvers.fixed_point import Solution, cast
 from jaxnet.solvers.implicit import Equation, Linearized, solve_implicitly
 from jaxnet.solvers.walks import Walks, sum_by_sign, sum_of_series
@@ -50,7 +50,7 @@ def _in_stages(problem: Walks, table: NeighbourTable, starts: Array) -> Solution
         before, inflow, unit, _ = state
         unsettled = before.value == -jnp.inf
         part = sum_of_series(
-            lambda counts: jnp.where(unsettled, table.sum(carry, counts), 0),
+            lambda counts: jnp.where(unsettled, table.sum(product_term, counts), 0),
             inflow,
             problem.radius,
             real_spectrum=problem.real_spectrum,
@@ -62,7 +62,7 @@ def _in_stages(problem: Walks, table: NeighbourTable, starts: Array) -> Solution
         defect = abs(inflow + jnp.where(starts > 0, jnp.exp(-levels), 0) - 1)
         defect = jnp.where(settled, defect, 0).max(axis=0)
         converged = before.converged & part.converged
-        bordering = ~settled & (table.sum(carry, settled.astype(logs.dtype)) > 0)
+        bordering = ~settled & (table.sum(product_term, settled.astype(logs.dtype)) > 0)
         return (
             Solution(logs, converged, before.num_steps + part.num_steps, defect),
             jnp.where(settled | ~converged[None, :], 0, inflow),

@@ -1,4 +1,4 @@
-"""Refusing a derivative, which is computed where no check can be returned."""
+"""Checks that apply to derivatives only. A derivative rule cannot return one, so it gives NaN."""
 
 from typing import Any
 

@@ -12,36 +12,36 @@ SMALL = 64
 """Up to this many nodes compilation takes longer than any run, so the shorter program wins."""
 
 
-class Path(NamedTuple):
-    """The next point to try, and what an update rule remembers of the way there."""
+class IterationState(NamedTuple):
+    """The next point to try, and what an update rule remembers of earlier steps."""
 
     trial: Float[Array, "nodes columns"]
     anchor: Float[Array, "nodes columns"]
     slope: Float[Array, "nodes columns"]
 
 
-Update = Callable[[Path, Array, Array], Path]
-"""The next path, from the last one, the change at its trial point and the steps so far."""
+Update = Callable[[IterationState, Array, Array], IterationState]
+"""The next state, from the last one, the change at its trial point and the steps so far."""
 
 
-def plain(path: Path, change: Array, steps: Array) -> Path:
+def plain(state: IterationState, change: Array, steps: Array) -> IterationState:
     """x ← G(x)."""
-    return path._replace(trial=path.trial + change)
+    return state._replace(trial=state.trial + change)
 
 
 def momentum(contraction: Float[Array, ""], tol: Float[Array, ""]) -> Update:
     """The best heavy ball for a linear G whose eigenvalues are real and within ±`contraction`.
 
     Momentum carries the rounding of large entries into tiny ones. So once the error is below `tol`
-    in norm, plain sweeps finish the job.
+    in norm, plain steps finish the job.
     """
 
-    def update(path: Path, change: Array, steps: Array) -> Path:
+    def update(state: IterationState, change: Array, steps: Array) -> IterationState:
         gain = 2 / (1 + jnp.sqrt(1 - contraction.astype(change.dtype) ** 2))
         error = (gain - 1) ** (steps.astype(change.dtype)[None, :] / 2)
         gain = jnp.where(error > tol.astype(change.dtype) / 100, gain, 1)
-        velocity = (gain - 1) * path.slope + gain * change
-        return path._replace(trial=path.trial + velocity, slope=velocity)
+        velocity = (gain - 1) * state.slope + gain * change
+        return state._replace(trial=state.trial + velocity, slope=velocity)
 
     return update
 
@@ -49,13 +49,13 @@ def momentum(contraction: Float[Array, ""], tol: Float[Array, ""]) -> Update:
 def conjugate(metric: Float[Array, " nodes"], *, positive: bool = False) -> Update:
     """Nonlinear conjugate gradients, for a G whose Jacobian is nearly self-adjoint in `metric`.
 
-    Each sweep serves as the line search along the last direction, by a secant. The safeguard has
+    Each step serves as the line search along the last direction, by a secant. The safeguard has
     two parts. A direction that does not descend, or has no positive curvature, is replaced by a
-    plain sweep. With `positive`, no entry falls below a quarter of its last value.
+    plain step. With `positive`, no entry falls below a quarter of its last value.
     """
 
-    def update(path: Path, change: Array, steps: Array) -> Path:
-        trial, anchor, slope = path
+    def update(state: IterationState, change: Array, steps: Array) -> IterationState:
+        trial, anchor, slope = state
         weights = metric.astype(change.dtype)[:, None]
 
         direction, turn = trial - anchor, slope - change
@@ -74,17 +74,17 @@ def conjugate(metric: Float[Array, " nodes"], *, positive: bool = False) -> Upda
             anchor = jnp.maximum(anchor, trial / 4)
         step = TRIAL_STEP * (slope + jnp.maximum(overlap, 0) * direction)
         trial = anchor + jnp.where(sound & jnp.isfinite(overlap), step, slope)
-        return Path(jnp.maximum(trial, anchor / 4) if positive else trial, anchor, slope)
+        return IterationState(jnp.maximum(trial, anchor / 4) if positive else trial, anchor, slope)
 
     return update
 
 
 def at_first(update: Update, budget: Float[Array, ""]) -> Update:
-    """`update` for `budget` steps, and then plain sweeps, which cannot stall."""
+    """`update` for `budget` steps, and then plain steps, which cannot stall."""
 
-    def switch(path: Path, change: Array, steps: Array) -> Path:
-        moved, early = update(path, change, steps), steps.astype(budget.dtype)[None, :] < budget
-        return moved._replace(trial=jnp.where(early, moved.trial, path.trial + change))
+    def switch(state: IterationState, change: Array, steps: Array) -> IterationState:
+        moved, early = update(state, change, steps), steps.astype(budget.dtype)[None, :] < budget
+        return moved._replace(trial=jnp.where(early, moved.trial, state.trial + change))
 
     return switch
 

@@ -1,4 +1,4 @@
-"""x (I - B)⁻¹ for a sparse non-negative B, by sweeps: accurate in every entry, however small."""
+"""x (I - B)⁻¹ for a sparse non-negative B, by steps: accurate in every entry, however small."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,9 +11,9 @@ from jaxtyping import Float, Int
 
 from jaxnet.core.precision import epsilon
 from jaxnet.graph.adjacency import Adjacency, Arcs
-from jaxnet.graph.neighbours import NeighbourTable, carry, solve_in_blocks, sum_over_arcs
+from jaxnet.graph.neighbours import NeighbourTable, product_term, solve_in_blocks, sum_over_arcs
 from jaxnet.solvers import fixed_point, updates
-from jaxnet.solvers.fixed_point import Solution, Sweep
+from jaxnet.solvers.fixed_point import Solution, Step
 from jaxnet.solvers.implicit import Equation, Linearized, solve_implicitly
 
 SMALLEST_TOL = 1e-13
@@ -44,7 +44,7 @@ def sum_of_walks(
 ) -> Solution:
     """These rows of I + B + B² + ..., given the spectral `radius` of B, which is below 1.
 
-    A `reversible` B is a symmetric matrix with rescaled rows, which takes fewer sweeps.
+    A `reversible` B is a symmetric matrix with rescaled rows, which takes fewer steps.
     """
     incoming = adjacency.transposed().sorted_arcs()
     problem = Walks(incoming, sources, lax.stop_gradient(radius), reversible or incoming.symmetric)
@@ -52,7 +52,7 @@ def sum_of_walks(
 
 
 def _change(problem: Walks, counts: Array) -> Array:
-    arrivals = sum_over_arcs(problem.incoming, carry, counts)
+    arrivals = sum_over_arcs(problem.incoming, product_term, counts)
     return problem.starts(problem.sources) + arrivals - counts
 
 
@@ -76,7 +76,7 @@ def _solve_linearized(problem: Walks, _: Array, rhs: Array, transposed: bool) ->
 
 def _iterate(problem: Walks, table: NeighbourTable, rhs: Array) -> Solution:
     def extend(counts: Array) -> Array:
-        return table.astype(counts.dtype).sum(carry, counts)
+        return table.astype(counts.dtype).sum(product_term, counts)
 
     return sum_of_series(extend, rhs, problem.radius, real_spectrum=problem.real_spectrum)
 
@@ -106,13 +106,13 @@ def sum_of_series(
     tol = jnp.maximum(8 * epsilon(radius.dtype) * (1 - radius), SMALLEST_TOL)
     negligible = float(jnp.finfo(first.dtype).tiny) * (1 if first.dtype == jnp.float32 else 1e16)
 
-    def sweep(counts: Array) -> Sweep:
+    def evaluate(counts: Array) -> Step:
         change = first.astype(counts.dtype) + extend(counts) - counts
-        return Sweep(change, abs(change) / (abs(counts) + negligible))
+        return Step(change, abs(change) / (abs(counts) + negligible))
 
     update = updates.momentum(radius, tol) if real_spectrum else updates.plain
     solution = fixed_point.solve(
-        sweep, jnp.zeros_like(first), update, tol=tol, max_steps=MAX_STEPS, wide=True
+        evaluate, jnp.zeros_like(first), update, tol=tol, max_steps=MAX_STEPS, wide=True
     )
     return solution._replace(value=jnp.maximum(solution.value, 0))
 

@@ -88,7 +88,7 @@ def test_erdos_centrality_in_several_blocks():
     graph = jaxnet.barabasi_albert(jax.random.key(0), 601, 2)
     expected = (jaxnet.importance(graph, tol=1e-4) * graph.to_dense()).sum(axis=1)
     assert_close(jaxnet.erdos_centrality(graph, tol=1e-4), expected, 2e-4)
-    with pytest.raises(jaxnet.ConvergenceError, match="after 2 sweeps"):
+    with pytest.raises(jaxnet.ConvergenceError, match="after 2 steps"):
         jaxnet.erdos_centrality(graph, max_steps=2)
 
 

@@ -39,7 +39,7 @@ def log_katz_of_path(alpha):
 
 @given(matrices(directed=True), st.sampled_from([0, 1e-25, 1e-9, 0.05, 0.9]))
 def test_small_graphs(matrix, fraction):
-    """The smallest fractions underflow float32, so that the inverse gives way to sweeps."""
+    """The smallest fractions underflow float32, so that the inverse gives way to steps."""
     size, alpha = len(matrix), np.float32(fraction / max(references.radius(matrix), 1))
     found = katz_similarity(padded(matrix, directed=True), alpha=alpha, log=True)
     np.testing.assert_allclose(found[:size, :size], log_katz(matrix, alpha), 1e-6, 2e-5)
@@ -93,13 +93,13 @@ def test_derivatives_where_the_similarity_underflows():
 
 @pytest.mark.unoptimized
 @pytest.mark.usefixtures("float64")
-def test_second_derivatives_of_the_sweeps():
+def test_second_derivatives_of_the_steps():
     matrix = dense(nx.gnp_random_graph(7, 0.3, seed=1, directed=True))
     matrix[:5, 5:] = 0
     reached = np.isfinite(log_katz(matrix, 0.3)[:3])
     assert 0.3 < reached.mean() < 1
 
-    def by_sweeps(scale):
+    def by_iteration(scale):
         return katz_similarity(matrix * scale, alpha=0.3, rows=[0, 1, 2], log=True)[reached].sum()
 
     def by_inverse(scale):
@@ -108,6 +108,6 @@ def test_second_derivatives_of_the_sweeps():
     point, direction = np.random.default_rng(0).uniform(0.5, 1, (2, 7, 7))
     found, expected = (
         jax.jit(lambda f=f: jax.jvp(jax.grad(f), (point,), (direction,)))()
-        for f in (by_sweeps, by_inverse)
+        for f in (by_iteration, by_inverse)
     )
     np.testing.assert_allclose(found, expected, 1e-9, 1e-12)

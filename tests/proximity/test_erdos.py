@@ -62,19 +62,19 @@ def test_a_hub_does_not_drown_the_residual_in_rounding():
     assert_close(erdos_numbers(star, rows=1)[:3], [to_hub, 0, to_hub + 1], BAR)
 
 
-def test_without_acceleration_it_is_the_papers_iteration_sweep_for_sweep():
+def test_without_acceleration_it_is_the_papers_iteration_step_for_step():
     solution = solve_erdos_numbers(padded(KARATE), accelerate=False)
     assert (solution.converged, solution.num_steps) == (True, 64)
     assert solution.value[16, 26] == pytest.approx(24.02709, rel=1e-6)
     expected = 1 - np.eye(4)
     for steps in range(1, 6):
-        expected = references.erdos_sweep(KITE / 100, expected)
+        expected = references.erdos_step(KITE / 100, expected)
         solution = solve_erdos_numbers(padded(KITE / 100), accelerate=False, max_steps=steps)
         assert_close(solution.value[:4, :4], expected, 1e-6)
 
 
 def test_too_few_steps():
-    with pytest.raises(jaxnet.ConvergenceError, match=r"after 2 sweeps.*raise max_steps"):
+    with pytest.raises(jaxnet.ConvergenceError, match=r"after 2 steps.*raise max_steps"):
         erdos_numbers(padded(KARATE), max_steps=2)
     solution = solve_erdos_numbers(padded(KARATE), max_steps=2)
     assert (solution.converged, solution.num_steps) == (False, 2)
@@ -136,7 +136,7 @@ def test_a_tree_with_log_normal_weights():
 
 @pytest.mark.slow
 def test_an_uneven_tree_that_is_too_large_for_a_matrix():
-    """A plain sweep is the judge."""
+    """A plain step is the judge."""
     size = 5000
     ends = np.array(nx.random_labeled_tree(size, seed=0).edges).T
     weights = np.random.default_rng(0).lognormal(0, 4, size - 1)
@@ -145,8 +145,8 @@ def test_an_uneven_tree_that_is_too_large_for_a_matrix():
         found = np.asarray(erdos_numbers(graph, rows=0, tol=1e-12))
     senders, receivers, weights = *np.hstack([ends, ends[::-1]]), np.tile(weights, 2)
     total, squares = (np.bincount(senders, weights**power) for power in (1, 2))
-    swept = total / np.bincount(senders, weights / (found[receivers] + 1 / weights))
-    assert (abs(swept - found) <= 1e-3 * total / squares + 1e-15 * found)[1:].all()
+    iterated = total / np.bincount(senders, weights / (found[receivers] + 1 / weights))
+    assert (abs(iterated - found) <= 1e-3 * total / squares + 1e-15 * found)[1:].all()
 
 
 @pytest.mark.slow

@@ -14,8 +14,8 @@ from scipy.special import logsumexp
 import jaxnet
 
 
-def iterate(matrix, sweep):
-    """Plain sweeps on each component, from E = 1."""
+def iterate(matrix, step):
+    """Plain steps on each component, from E = 1."""
     matrix = matrix - np.diag(np.diag(matrix))
     count, labels = connected_components(matrix > 0)
     result = np.where(np.eye(len(matrix)), 0, np.inf)
@@ -23,7 +23,7 @@ def iterate(matrix, sweep):
         part, numbers = matrix[np.ix_(nodes, nodes)], 1 - np.eye(len(nodes))
         while len(nodes) > 1:
             with np.errstate(divide="ignore", invalid="ignore"):
-                before, numbers = numbers, sweep(part, numbers)
+                before, numbers = numbers, step(part, numbers)
             np.fill_diagonal(numbers, 0)
             if (abs(numbers - before) <= 1e-10 * numbers).all():
                 break
@@ -32,21 +32,21 @@ def iterate(matrix, sweep):
 
 
 def with_power(matrix, power):
-    def sweep(part, numbers):
+    def step(part, numbers):
         logs = np.log(part / part.sum(axis=1, keepdims=True))[None]
         logs = logs - power * np.log(numbers[:, None, :] + 1 / part[None])
         return np.exp(-logsumexp(logs, axis=2) / power)
 
-    return iterate(matrix, sweep)
+    return iterate(matrix, step)
 
 
 def self_consistent(matrix):
-    def sweep(part, numbers):
+    def step(part, numbers):
         terms = part[None] / (numbers[:, None, :] + numbers.T[None])
         terms = np.where(np.eye(len(part))[:, None, :], part[None] ** 2, terms)
         return part.sum(axis=1) / terms.sum(axis=2)
 
-    return iterate(matrix, sweep)
+    return iterate(matrix, step)
 
 
 def small_matrices():

@@ -16,7 +16,7 @@ from jaxnet.io.writers.pairs import SUFFIXES, RowBlock, pair_rows, write_pairs
 from jaxnet.plots.heat_map import HeatMap
 
 INVERSE_LIMIT = 6000
-"""Up to this many nodes, one inverse is quicker than sweeps for every row."""
+"""Up to this many nodes, one inverse is quicker than steps for every row."""
 
 
 @with_progress

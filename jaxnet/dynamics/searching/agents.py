@@ -24,8 +24,8 @@ KNOWN, UNVISITED, TARGET = 1, 2, 4
 NO_RANK = -1
 
 
-class Streets(NamedTuple):
-    """Where an agent can step: node v's neighbours are `neighbours[first[v]:first[v + 1]]`."""
+class NeighbourLists(NamedTuple):
+    """The graph in CSR form: node v's neighbours are `neighbours[first[v]:first[v + 1]]`."""
 
     first: Int[Array, " nodes+1"]
     neighbours: Int[Array, " arcs"]
@@ -33,7 +33,7 @@ class Streets(NamedTuple):
     """These count a self-loop, as everywhere, although it is no step."""
 
     @classmethod
-    def of(cls, adjacency: Adjacency) -> "Streets":
+    def of(cls, adjacency: Adjacency) -> "NeighbourLists":
         arcs = adjacency.sorted_arcs()
         present = arcs.weights > 0
         is_step = (present & (arcs.senders != arcs.receivers)).astype(jnp.int32)
@@ -45,11 +45,11 @@ class Streets(NamedTuple):
         )
 
 
-class Mission(NamedTuple):
-    """What all agents are to do. Agent a follows the row `rows[a]` of the guidance."""
+class SearchProblem(NamedTuple):
+    """The inputs of all searches. Agent a follows the row `rows[a]` of the guidance."""
 
     key: Array
-    streets: Streets
+    lists: NeighbourLists
     guidance: Float[Array, "targets nodes"]
     rows: Int[Array, " agents"]
     sources: Int[Array, " agents"]
@@ -87,10 +87,10 @@ class _State(NamedTuple):
     paths: Int[Array, "agents steps"]
 
 
-def walk(mission: Mission, max_hops: int, revisit: bool) -> Int[Array, "agents max_hops+1"]:
+def walk(problem: SearchProblem, max_hops: int, revisit: bool) -> Int[Array, "agents max_hops+1"]:
     """The nodes that each agent visits, then `NO_NODE`."""
-    num_agents, num_nodes = mission.sources.size, mission.streets.degrees.size
-    paths = jnp.full((num_agents, max_hops + 1), NO_NODE, jnp.int32).at[:, 0].set(mission.sources)
+    num_agents, num_nodes = problem.sources.size, problem.lists.degrees.size
+    paths = jnp.full((num_agents, max_hops + 1), NO_NODE, jnp.int32).at[:, 0].set(problem.sources)
     if not num_agents or not max_hops:
         return paths
 
@@ -99,43 +99,43 @@ def walk(mission: Mission, max_hops: int, revisit: bool) -> Int[Array, "agents m
         return min(num_agents, memory_allows, tuning.block_entries // (8 * WIDTH))
 
     def run(num_lanes: int) -> Array:
-        lanes = _starting(mission, jnp.arange(num_lanes, dtype=jnp.int32))
+        lanes = _starting(problem, jnp.arange(num_lanes, dtype=jnp.int32))
         visitors = jnp.full((num_lanes, 0 if revisit else num_nodes), -1, jnp.int32)
         return lax.while_loop(
             lambda state: (state.lanes.agent < num_agents).any(),
-            lambda state: _turn(mission, state),
+            lambda state: _turn(problem, state),
             _State(lanes, visitors, paths),
         ).paths
 
     return tuned(count_lanes, run)
 
 
-def _starting(mission: Mission, agents: Int[Array, " lanes"]) -> _Lanes:
-    zeros, source = jnp.zeros_like(agents), mission.sources.at[agents].get(mode="clip")
-    return _Lanes(agents, source, zeros, zeros, zeros, _no_choice(mission, source))
+def _starting(problem: SearchProblem, agents: Int[Array, " lanes"]) -> _Lanes:
+    zeros, source = jnp.zeros_like(agents), problem.sources.at[agents].get(mode="clip")
+    return _Lanes(agents, source, zeros, zeros, zeros, _no_choice(problem, source))
 
 
-def _no_choice(mission: Mission, nodes: Int[Array, " lanes"]) -> _Choice:
-    zeros = jnp.zeros(nodes.shape, mission.guidance.dtype)
+def _no_choice(problem: SearchProblem, nodes: Int[Array, " lanes"]) -> _Choice:
+    zeros = jnp.zeros(nodes.shape, problem.guidance.dtype)
     return _Choice(nodes, jnp.full_like(nodes, NO_RANK), zeros, zeros)
 
 
-def _turn(mission: Mission, state: _State) -> _State:
+def _turn(problem: SearchProblem, state: _State) -> _State:
     """Every agent looks at some more neighbours, and steps on if those were the last."""
     lanes, visitors, paths = state
-    (num_agents, num_steps), first = paths.shape, mission.streets.first
-    target = mission.targets.at[lanes.agent].get(mode="clip")
+    (num_agents, num_steps), first = paths.shape, problem.lists.first
+    target = problem.targets.at[lanes.agent].get(mode="clip")
     if visitors.size:
         here = jnp.arange(lanes.node.size, dtype=jnp.int32), lanes.node
         visitors = visitors.at[here].set(lanes.agent, **IN_BOUNDS)
 
     start, end = take(first, lanes.node) + lanes.seen, take(first, lanes.node + 1)
     slots = start[None, :] + jnp.arange(WIDTH, dtype=jnp.int32)[:, None]
-    neighbours = mission.streets.neighbours.at[slots].get(mode="clip")
-    ranks, scores = _judge(mission, lanes.agent, target, neighbours, visitors)
+    neighbours = problem.lists.neighbours.at[slots].get(mode="clip")
+    ranks, scores = _judge(problem, lanes.agent, target, neighbours, visitors)
     ranks = jnp.where(slots < end[None, :], ranks, NO_RANK)
-    luck = jax.vmap(_uniform, (None, 0, 0))(mission.key, lanes.agent, lanes.turns)
-    choice = _choose(lanes.choice, neighbours, ranks, scores, mission.temperature, luck)
+    luck = jax.vmap(_uniform, (None, 0, 0))(problem.key, lanes.agent, lanes.turns)
+    choice = _choose(lanes.choice, neighbours, ranks, scores, problem.temperature, luck)
 
     stays = (lanes.node == target) | (start == end)
     steps = ~stays & ((start + WIDTH >= end) | (choice.rank >= TARGET))
@@ -147,31 +147,31 @@ def _turn(mission: Mission, state: _State) -> _State:
         hops,
         jnp.where(steps, 0, lanes.seen + WIDTH),
         lanes.turns + 1,
-        _select(steps, _no_choice(mission, choice.node), choice),
+        _select(steps, _no_choice(problem, choice.node), choice),
     )
     done = stays | (going_on.node == target) | (hops == num_steps - 1) | (lanes.agent == num_agents)
     queued = lanes.agent.max() + jnp.cumsum(done, dtype=jnp.int32)
-    fresh = _starting(mission, jnp.minimum(queued, num_agents))
+    fresh = _starting(problem, jnp.minimum(queued, num_agents))
     return _State(_select(done, fresh, going_on), visitors, paths)
 
 
 def _judge(
-    mission: Mission,
+    problem: SearchProblem,
     agents: Int[Array, " lanes"],
     targets: Int[Array, " lanes"],
     neighbours: Int[Array, "width lanes"],
     visitors: Int[Array, "lanes nodes"],
 ) -> tuple[Int[Array, "width lanes"], Float[Array, "width lanes"]]:
     """Each neighbour's rank, and the score that decides within a rank."""
-    rows = mission.rows.at[agents].get(mode="clip")
-    guidance = mission.guidance.at[rows[None, :], neighbours].get(**IN_BOUNDS)
+    rows = problem.rows.at[agents].get(mode="clip")
+    guidance = problem.guidance.at[rows[None, :], neighbours].get(**IN_BOUNDS)
     known = ~jnp.isnan(guidance)
     ranks = _points(known, KNOWN) + _points(neighbours == targets[None, :], TARGET)
     if visitors.size:
         lane = jnp.arange(agents.size, dtype=jnp.int32)[None, :]
         last_visitor = visitors.at[lane, neighbours].get(**IN_BOUNDS)
         ranks += _points(last_visitor != agents[None, :], UNVISITED)
-    degrees = take(mission.streets.degrees, neighbours).astype(guidance.dtype)
+    degrees = take(problem.lists.degrees, neighbours).astype(guidance.dtype)
     return ranks, jnp.where(known, guidance, degrees)
 
 

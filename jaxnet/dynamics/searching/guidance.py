@@ -16,7 +16,7 @@ from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike, graph_or_matrix
 from jaxnet.graph.hops import hop_distances, unweighted
 from jaxnet.graph.measure import Input
-from jaxnet.graph.neighbours import carry, sum_over_arcs
+from jaxnet.graph.neighbours import product_term, sum_over_arcs
 from jaxnet.graph.rows import Rows
 from jaxnet.graph.structure import degrees
 from jaxnet.proximity.erdos import erdos_numbers
@@ -127,7 +127,7 @@ def _shared_neighbours(
     wanted, dtype = Rows.of(targets, links.num_nodes), links.weights.dtype
 
     def one_step_back(counts: Array) -> Array:
-        return counts + sum_over_arcs(links, carry, counts)
+        return counts + sum_over_arcs(links, product_term, counts)
 
     nodes = jnp.arange(links.num_nodes, dtype=jnp.int32)
     around_target = one_step_back((wanted.nodes[:, None] == nodes[None, :]).astype(dtype))

@@ -11,7 +11,7 @@ from jaxnet.core.arguments import as_count, as_floats, as_key, as_rate
 from jaxnet.core.checks import Check, require
 from jaxnet.core.indexing import take
 from jaxnet.core.tracing import is_traced
-from jaxnet.dynamics.searching.agents import NO_NODE, Mission, Streets, walk
+from jaxnet.dynamics.searching.agents import NO_NODE, NeighbourLists, SearchProblem, walk
 from jaxnet.graph.adjacency import Adjacency
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike
@@ -120,16 +120,16 @@ def _search(
     adjacency, guidance, temperature = lax.stop_gradient((adjacency, guidance, temperature))
     agents_per_target = sources.size // max(targets.size, 1)
     rows = jnp.repeat(jnp.arange(targets.size, dtype=jnp.int32), agents_per_target)
-    mission = Mission(
+    problem = SearchProblem(
         key,
-        Streets.of(adjacency),
+        NeighbourLists.of(adjacency),
         guidance.reshape(-1, adjacency.num_nodes),
         rows if guidance.ndim > 1 else jnp.zeros_like(rows),
         sources.ravel(),
         targets.ravel()[rows],
         temperature,
     )
-    path = walk(mission, max_hops, revisit).reshape(*sources.shape, max_hops + 1)
-    goals = mission.targets.reshape(sources.shape)
+    path = walk(problem, max_hops, revisit).reshape(*sources.shape, max_hops + 1)
+    goals = problem.targets.reshape(sources.shape)
     found = (path == goals[..., None]).any(axis=-1) & take(adjacency.node_mask, goals)
     return Searches(found, (path != NO_NODE).sum(axis=-1, dtype=jnp.int32) - 1, path), []

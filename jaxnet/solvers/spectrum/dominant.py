@@ -1,4 +1,4 @@
-"""The leading eigenvector that repeated products lead to, with no matrix in memory."""
+"""The leading eigenvector by power iteration, with no matrix in memory."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from jaxtyping import Bool, Float, Int
 from jaxnet.core.arithmetic import divide, root, unit_length
 from jaxnet.graph.adjacency import Adjacency, times
 from jaxnet.solvers import fixed_point, implicit, updates
-from jaxnet.solvers.fixed_point import Solution, Sweep
+from jaxnet.solvers.fixed_point import Solution, Step
 from jaxnet.solvers.spectrum.ties import disagreement
 from jaxnet.solvers.updates import Update
 
@@ -35,17 +35,17 @@ def power_limit(
     at a vector that `has_arrived`.
     """
 
-    def sweep(column: Array) -> Sweep:
+    def evaluate(column: Array) -> Step:
         step = _step(product, column, radius)
         residual = divide(abs(step), abs(column).max())
         if has_arrived is not None:
             step, residual = (jnp.where(has_arrived(column[:, 0]), 0, x) for x in (step, residual))
-        return Sweep((1 - LAZINESS) * step, residual)
+        return Step((1 - LAZINESS) * step, residual)
 
     update = updates.plain if radius is None else updates.conjugate(jnp.ones_like(start))
     column = divide(start, abs(start).max())[:, None]
     value, *outcome = fixed_point.solve(
-        sweep, column, update, tol=TOL, max_steps=implicit.MAX_STEPS
+        evaluate, column, update, tol=TOL, max_steps=implicit.MAX_STEPS
     )
     return Solution(unit_length(value[:, 0]), *(part[0] for part in outcome))
 
@@ -75,13 +75,13 @@ def refined(product: Callable[[Array], Array], limit: Solution) -> Solution:
     They can lie dozens of orders below the error of the largest, and users rank by them.
     """
 
-    def sweep(column: Array) -> Sweep:
+    def evaluate(column: Array) -> Step:
         step = _step(product, column)
-        return Sweep((1 - LAZINESS) * step, abs(step) / (abs(column) + 1e-290))
+        return Step((1 - LAZINESS) * step, abs(step) / (abs(column) + 1e-290))
 
     start = jnp.where(limit.value > NOISE * limit.value.max(), limit.value, 0)[:, None]
     value, *_ = fixed_point.solve(
-        sweep, start, updates.plain, tol=100 * TOL, max_steps=REFINING_STEPS
+        evaluate, start, updates.plain, tol=100 * TOL, max_steps=REFINING_STEPS
     )
     return limit._replace(value=unit_length(jnp.maximum(value[:, 0], 0)))
 
@@ -111,7 +111,7 @@ class _Found(NamedTuple):
 
 def _change(found: _Found, vector: Array) -> Array:
     image = times(found.adjacency, vector)
-    # Without a derivative to find, the sweeps for it end at once.
+    # Without a derivative to find, the steps for it end at once.
     wanted = found.simple.astype(vector.dtype)
     # A length that rounding leaves not quite 1 would shift the eigenvalues across a small gap.
     length = lax.stop_gradient(root((vector * vector).sum()))
@@ -127,6 +127,6 @@ def _update(found: _Found) -> Update:
 _EIGENVECTOR = implicit.Equation(
     _change,
     lambda found: implicit.already_solved(found.vector, found.simple),
-    implicit.by_sweeps(_change, _update),
+    implicit.by_iteration(_change, _update),
     "the leading eigenvector jumps here, and has no derivative: its eigenvalue is shared or 0",
 )

@@ -20,7 +20,7 @@ from jaxnet.graph.adjacency import (
 )
 from jaxnet.graph.labelling import strong_labels
 from jaxnet.solvers import fixed_point, updates
-from jaxnet.solvers.fixed_point import Solution, Sweep
+from jaxnet.solvers.fixed_point import Solution, Step
 from jaxnet.solvers.implicit import Equation, Linearized, already_solved, solve_implicitly
 from jaxnet.solvers.m_matrix import DENSE_LIMIT, gauss_jordan
 from jaxnet.solvers.spectrum.balancing import POWER_STEPS
@@ -41,15 +41,15 @@ def _both_products(adjacency: Adjacency, vectors: Float[Array, "nodes sides"]) -
 def _solve_damped(scaled: Adjacency, change: Any, start: Array, max_steps: int) -> Solution:
     """Drive `change(x)` to zero, for a right and a left vector of a matrix of radius 1."""
 
-    def sweep(vectors: Array) -> Sweep:
+    def evaluate(vectors: Array) -> Step:
         step, residual = change(vectors)
-        return Sweep(step / 2, residual[None, :])
+        return Step(step / 2, residual[None, :])
 
     update: updates.Update = updates.plain
     if scaled.symmetric:
         update = updates.conjugate(jnp.ones(scaled.num_nodes))
     return fixed_point.solve(
-        sweep, start, update, tol=VECTOR_TOL, max_steps=max_steps, together=True
+        evaluate, start, update, tol=VECTOR_TOL, max_steps=max_steps, together=True
     )
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jaxnet.graph.pairs import merge_repeats
+from jaxnet.graph.arc_sorting import merge_repeats
 
 
 @pytest.mark.parametrize("num_nodes", [5, 2**28, 2**31 - 2])
