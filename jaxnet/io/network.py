@@ -1,12 +1,12 @@
 """A graph together with the names and attributes of its nodes."""
 
-import difflib
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from jaxnet.graph.container import Graph, used_slots
+from jaxnet.graph.naming import find_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +29,7 @@ class Network:
 
     def index(self, label: str | int) -> int:
         """The number of the node with this label. A `ValueError` names the nearest labels."""
-        label = str(label)
-        if label in self.labels:
-            return self.labels.index(label)
-        folded = {known.strip().casefold(): known for known in self.labels}
-        wanted = label.strip().casefold()
-        # Comparing with every label of a large graph would take minutes.
-        candidates = sorted(folded, key=lambda known: len(set(known) ^ set(wanted)))[:5000]
-        nearest = difflib.get_close_matches(wanted, candidates, n=3, cutoff=0.5)
-        nearest = nearest or [known for known in folded if wanted in known][:3]
-        hint = "the nearest are" if nearest else "the labels look like"
-        shown = [folded[known] for known in nearest] or self.labels[:3]
-        raise ValueError(f"no node is called {label!r}; {hint} {', '.join(map(repr, shown))}")
+        return find_labels(self.labels, [str(label)])[0]
 
     def subgraph(self, node_mask: Any) -> "Network":
         """Only the nodes that `node_mask` marks, numbered anew, with their labels and attributes.

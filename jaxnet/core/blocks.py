@@ -1,0 +1,58 @@
+"""The one loop over blocks, which bounds the working memory of many independent problems."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jaxtyping import Int
+
+State = TypeVar("State")
+
+
+def fold_blocks(
+    step: Callable[[State, Int[Array, ""], Any], State],
+    state: State,
+    items: Any,
+    size: int,
+    *,
+    needed: Int[Array, ""] | None = None,
+) -> State:
+    """Update `state` by `step(state, start, block)` for each block of `size` rows of `items`.
+
+    The last block overlaps the one before, so that no item has to be made up. Blocks past the
+    first `needed` items are skipped.
+    """
+    count = len(jax.tree.leaves(items)[0])
+    firsts = size * np.arange(math.ceil(count / size), dtype=np.int32)
+    starts = np.minimum(firsts, count - size)
+    places = jnp.asarray(starts)[:, None] + jnp.arange(size, dtype=jnp.int32)[None, :]
+    blocks = jax.tree.map(lambda leaf: leaf[places], items)
+
+    def advance(state: State, part: Any) -> tuple[State, None]:
+        first, *block = part
+        if needed is None:
+            return step(state, *block), None
+        return lax.cond(first < needed, step, lambda state, *_: state, state, *block), None
+
+    return lax.scan(advance, state, (firsts, starts, blocks))[0]
+
+
+def map_blocks(function: Callable[[Any], State], items: Any, size: int) -> State:
+    """`function(items)`, whose results have a row per item, block by block and in place."""
+    count = len(jax.tree.leaves(items)[0])
+    if size >= count:
+        return function(items)
+    function = jax.jit(function)  # So that it is traced once.
+    shapes = jax.eval_shape(function, jax.tree.map(lambda leaf: leaf[:size], items))
+    empty: State = jax.tree.map(lambda x: jnp.zeros((count, *x.shape[1:]), x.dtype), shapes)
+
+    def write(results: Any, start: Array, block: Any) -> Any:
+        paste = partial(lax.dynamic_update_slice_in_dim, start_index=start, axis=0)
+        return jax.tree.map(paste, results, function(block))
+
+    return fold_blocks(write, empty, items, size)

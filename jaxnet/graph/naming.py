@@ -1,0 +1,74 @@
+"""From the nodes that a user names, by number or by label, to their numbers."""
+
+import difflib
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from jaxtyping import Int
+
+from jaxnet.core.checks import Check, require
+from jaxnet.core.tracing import on_host_if_possible
+
+MOST_COMPARED = 5000
+
+
+def select_nodes(
+    nodes: Any, num_nodes: int, labels: Sequence[Hashable] | None, role: str
+) -> tuple[Any, list[Check]]:
+    """Numbers for labels or for anything that can index the nodes, and the check of their range."""
+    given = np.arange(num_nodes)[nodes] if isinstance(nodes, slice) else nodes
+    xp, indices = on_host_if_possible(given)
+    if xp is np and indices.dtype == bool and indices.shape == (num_nodes,):
+        indices = np.flatnonzero(indices)
+    if indices.size and indices.dtype.kind in "UTO":
+        indices = _from_text(np.asarray(given, object), labels, role)
+    if indices.size and indices.dtype.kind not in "iu":
+        raise ValueError(f"{role}s must be node indices or labels, not {indices.dtype} values")
+    indices = indices.astype(int)
+    in_range = require(
+        (-num_nodes <= indices) & (indices < num_nodes),
+        f"{role} {{row}} is out of range for a graph of {num_nodes} nodes",
+        row=indices,
+    )
+    return (indices % num_nodes).astype(np.int32), [in_range]
+
+
+def find_labels(labels: Sequence[Hashable], wanted: Sequence[str]) -> list[int]:
+    """The numbers of the nodes with these labels. A `ValueError` names the nearest labels."""
+    numbers = {label: number for number, label in enumerate(map(str, labels))}
+    for label in wanted:
+        if label not in numbers:
+            raise ValueError(f"no node is called {label!r}; {_hint(list(numbers), label)}")
+    if len(numbers) < len(labels):
+        raise ValueError("two nodes have labels that read the same; name nodes by their indices")
+    return [numbers[label] for label in wanted]
+
+
+def _from_text(
+    names: np.ndarray, labels: Sequence[Hashable] | None, role: str
+) -> Int[np.ndarray, "..."]:
+    wanted = names.ravel().tolist()
+    for name in wanted:
+        if not isinstance(name, str):
+            raise ValueError(
+                f"{role}s must be all labels, which are strings, or all node indices, "
+                f"but one is {name!r}"
+            )
+    if labels is None:
+        raise ValueError(
+            f"this graph has no labels, so {role}s must be node indices; pass the Network in "
+            "place of its graph, or look a label up with network.index(label)"
+        )
+    return np.reshape(find_labels(labels, wanted), names.shape)
+
+
+def _hint(labels: list[str], label: str) -> str:
+    folded = {known.strip().casefold(): known for known in labels}
+    wanted = label.strip().casefold()
+    # Comparing with every label of a large graph would take minutes.
+    candidates = sorted(folded, key=lambda known: len(set(known) ^ set(wanted)))[:MOST_COMPARED]
+    nearest = difflib.get_close_matches(wanted, candidates, n=3, cutoff=0.5)
+    nearest = nearest or [known for known in folded if wanted in known][:3]
+    shown = ", ".join(map(repr, [folded[known] for known in nearest] or labels[:3]))
+    return f"{'the nearest are' if nearest else 'the labels look like'} {shown}"
