@@ -21,12 +21,14 @@ from jaxnet.generators.preferential import barabasi_albert
 from jaxnet.graph.batch import stack
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import as_graph
-from jaxnet.graph.hops import hop_distances
 from jaxnet.graph.structure import connected_components, degrees, largest_component, reachable
 from jaxnet.io.network import Network
 from jaxnet.io.read import read_graph
 from jaxnet.proximity.communicability import communicability
+from jaxnet.proximity.correlation import cosine_similarity, pearson_similarity
 from jaxnet.proximity.erdos import erdos_numbers, importance, solve_erdos_numbers
+from jaxnet.proximity.euclidean import euclidean_distance
+from jaxnet.proximity.hops import hop_distances
 from jaxnet.proximity.katz import katz_similarity
 from jaxnet.proximity.laplacian import laplacian_pinv, mean_first_passage_time, resistance_distance
 from jaxnet.proximity.lhn import lhn_similarity
@@ -34,9 +36,9 @@ from jaxnet.proximity.pagerank import personalized_pagerank
 from jaxnet.proximity.self_consistent import self_consistent_erdos_numbers
 from jaxnet.proximity.simrank import simrank
 from jaxnet.proximity.spectral_radius import spectral_radius
-from jaxnet.proximity.structural import cosine_similarity, euclidean_distance, pearson_similarity
+from jaxnet.queries.nearest import Nearest, nearest
 from jaxnet.solvers.fixed_point import Solution
-from jaxnet.statistics.blocks import block_means
+from jaxnet.statistics.blocks import block_means, mean_proximity
 from jaxnet.statistics.mean_field import erdos_mean_field
 from jaxnet.statistics.overlap import top_overlap
 from jaxnet.statistics.power_law import fit_power_law
@@ -52,6 +54,7 @@ __all__ = [
     "Epidemic",
     "FailedReplicatesWarning",
     "Graph",
+    "Nearest",
     "Network",
     "NonFiniteResultsWarning",
     "Searches",
@@ -86,6 +89,8 @@ __all__ = [
     "lhn_similarity",
     "mean_first_passage_time",
     "mean_infection_time",
+    "mean_proximity",
+    "nearest",
     "non_backtracking_centrality",
     "open_sweep",
     "pagerank",

@@ -1,8 +1,9 @@
-"""What every public measure promises. A new measure joins by an entry in `MEASURES`."""
+"""What every public measure promises. A measure joins by being declared."""
 
 import inspect
+import json
+import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
@@ -15,6 +16,9 @@ import pytest
 from references import assert_gradients, random_matrix, weak_cuts
 
 import jaxnet
+from jaxnet.core import blocks
+from jaxnet.queries import matrix as driver
+from jaxnet.queries.declaration import CENTRALITIES, PAIR_MEASURES
 from jaxnet.solvers import implicit
 from jaxnet.sweeps.trial import Instance, TracedTrial
 
@@ -22,73 +26,73 @@ pytestmark = pytest.mark.unoptimized
 
 
 @dataclass(frozen=True)
-class Measure:
+class Case:
     name: str
-    run: Callable = None
-    """Of a graph and one real parameter. By default the public function, which takes none."""
+    """That of the public function, and then of the variant."""
+    keyword: str = None
+    """The real parameter that is varied, if there is one."""
     parameter: float = 0.5
+    options: tuple = ()
     size: int = 12
     rtol: float = 1e-5
     atol: float = 1e-30
     smooth: bool = True
     permutes: bool = True
 
+    @property
+    def function(self):
+        return getattr(jaxnet, self.name.split()[0])
+
+    def arguments(self, parameter):
+        return dict(self.options) | ({self.keyword: parameter} if self.keyword else {})
+
     def __call__(self, graph, parameter):
-        return self.run(graph, parameter) if self.run else getattr(jaxnet, self.name)(graph)
+        arguments = self.arguments(parameter)
+        if self.name.endswith(" rows"):
+            size = graph.num_nodes if isinstance(graph, jaxnet.Graph) else graph.shape[-1]
+            arguments["rows"] = np.arange(size)
+        return self.function(graph, **arguments)
 
 
-def katz_rows(graph, fraction):
-    size = graph.num_nodes if isinstance(graph, jaxnet.Graph) else graph.shape[-1]
-    return jaxnet.katz_similarity(graph, fraction=fraction, rows=np.arange(size))
-
-
-def erdos_power(graph, power):
-    return jaxnet.erdos_numbers(graph, power=power, tol=1e-11)
-
-
+DECLARED = {
+    each.function.__name__: each for each in (*PAIR_MEASURES.values(), *CENTRALITIES.values())
+}
+PRECISE = {"parameter": 1e-6, "rtol": 1e-4}
 # The iterative measures take their general path only on graphs of some size.
+SPECIAL = {
+    "erdos_numbers": {"parameter": 1e-3, "size": 84, "rtol": 2e-3},
+    "laplacian_pinv": {"rtol": 1e-3},
+    "pearson_similarity": {"rtol": 1e-3},
+    "current_flow_betweenness": {"size": 20, "atol": 1e-12},
+    **dict.fromkeys(["importance", "erdos_centrality", "importance_centrality"], PRECISE),
+}
+
+
+def case_of(name):
+    declared = DECLARED[name]
+    keyword = next(iter(declared.parameters), None)
+    return Case(name, keyword, smooth=not declared.ignores_weights, **SPECIAL.get(name, {}))
+
+
+PAIRS = [case_of(each.function.__name__) for each in PAIR_MEASURES.values()]
 MEASURES = [
-    Measure("degrees", smooth=False),
-    Measure("connected_components", smooth=False, permutes=False),
-    Measure("reachable", smooth=False),
-    Measure("hop_distances", smooth=False),
-    Measure("spectral_radius"),
-    Measure("katz_similarity", lambda graph, x: jaxnet.katz_similarity(graph, fraction=x)),
-    Measure("katz_similarity rows", katz_rows, size=84),
-    Measure("katz_similarity log", lambda g, x: jaxnet.katz_similarity(g, fraction=x, log=True)),
-    Measure("search_guidance", lambda g, _: jaxnet.search_guidance(g, "hops", None), smooth=False),
-    Measure("erdos_numbers", lambda g, x: jaxnet.erdos_numbers(g, tol=x), 1e-3, size=84, rtol=2e-3),
-    Measure("laplacian_pinv", rtol=1e-3),
-    Measure("resistance_distance"),
-    Measure("mean_first_passage_time"),
-    Measure("erdos_numbers power", erdos_power, 2.0, rtol=1e-4),
-    Measure("importance", lambda g, x: jaxnet.importance(g, tol=x), 1e-6, rtol=1e-4),
-    Measure("self_consistent_erdos_numbers"),
-    Measure("cosine_similarity"),
-    Measure("pearson_similarity", rtol=1e-3),
-    Measure("euclidean_distance"),
-    Measure("lhn_similarity", lambda graph, x: jaxnet.lhn_similarity(graph, fraction=x)),
-    Measure("simrank", lambda graph, x: jaxnet.simrank(graph, decay=x)),
-    Measure("communicability"),
-    Measure("personalized_pagerank", lambda g, x: jaxnet.personalized_pagerank(g, damping=x)),
-    Measure("degree_centrality", smooth=False),
-    Measure("pagerank", lambda graph, x: jaxnet.pagerank(graph, damping=x)),
-    Measure("katz_centrality", lambda graph, x: jaxnet.katz_centrality(graph, fraction=x)),
-    Measure("eigenvector_centrality"),
-    Measure("betweenness_centrality", smooth=False),
-    Measure("current_flow_betweenness", size=20, atol=1e-12),
-    Measure("random_walk_centrality"),
-    Measure("non_backtracking_centrality", smooth=False),
-    Measure("erdos_centrality", lambda g, x: jaxnet.erdos_centrality(g, tol=x), 1e-6, rtol=1e-4),
-    Measure(
-        "importance_centrality",
-        lambda g, x: jaxnet.importance_centrality(g, tol=x),
-        1e-6,
-        rtol=1e-4,
-    ),
+    *map(case_of, DECLARED),
+    Case("degrees", smooth=False),
+    Case("connected_components", smooth=False, permutes=False),
+    Case("reachable", smooth=False),
+    Case("spectral_radius"),
+    Case("search_guidance", options=(("kind", "hops"), ("targets", None)), smooth=False),
+    Case("katz_similarity rows", "fraction", size=84),
+    Case("katz_similarity log", "fraction", options=(("log", True),)),
+    Case("erdos_numbers power", "power", 2.0, (("tol", 1e-11),), rtol=1e-4),
+]
+ROW_FORMS = [
+    replace(case, name=f"{case.name} rows")
+    for case in PAIRS
+    if DECLARED[case.name].rows and DECLARED[case.name].whole and case.name != "katz_similarity"
 ]
 CORE = {"katz_similarity", "erdos_numbers", "resistance_distance", "pagerank"}
-TAKE_TOL = {"erdos_numbers", "importance", "erdos_centrality", "importance_centrality"}
+TAKE_TOL = {case.name for case in MEASURES if case.keyword == "tol"}
 TESTED_ELSEWHERE = {"largest_component", "solve_erdos_numbers", "stochastic_block_model_log_prob"}
 
 
@@ -158,17 +162,12 @@ def test_every_public_measure_is_listed():
 
 
 @each(MEASURES, quick=CORE)
-def test_values(measure, caplog):
+def test_values(measure):
     matrices, graphs, order, batched = batch_results(measure)
 
     # Batched equals looped.
     for member in (0, 1):
         assert_same(measure, batched[member], measure(graphs[member], measure.parameter))
-
-    # A new parameter value does not recompile.
-    with jax.log_compiles():
-        measure(graphs[0], measure.parameter * 0.9)
-    assert "Compiling" not in caplog.text
 
     # Stacked with larger graphs equals alone, and dense equals sparse. The matrix is traced.
     alone = jax.jit(measure)(matrices[2], measure.parameter)
@@ -184,6 +183,195 @@ def test_values(measure, caplog):
     np.testing.assert_array_equal(
         batched[3:], {"f": np.nan, "i": -1, "b": False}[batched.dtype.kind]
     )
+
+
+def recompiles(function, first, second, caplog):
+    """Whether the second value compiles anything. It has to change the result."""
+    before = function(first)
+    caplog.clear()
+    with jax.log_compiles():
+        after = function(second)
+    assert not np.array_equal(before, after)
+    return "Compiling" in caplog.text
+
+
+VALUES = {"tol": (1e-2, 1e-5), "power": (2.0, 3.0), "alpha": (0.01, 0.02)}
+
+
+@each([case_of(name) for name in DECLARED if DECLARED[name].parameters], quick=CORE)
+def test_a_new_parameter_value_does_not_recompile(measure, caplog):
+    graph = as_slots(example(measure.size), 6 * measure.size)
+    for name in DECLARED[measure.name].parameters:
+        function = partial(replace(measure, keyword=name), graph)
+        assert not recompiles(function, *VALUES.get(name, (0.5, 0.4)), caplog), name
+
+
+def test_the_check_against_recompiling_can_fail(caplog):
+    graph = as_slots(example(12), 72)
+
+    def with_static_damping(damping):
+        return jax.jit(lambda graph: damping * jaxnet.degrees(graph))(graph)
+
+    assert recompiles(with_static_damping, 0.5, 0.4, caplog)
+
+
+@each([case_of(name) for name in DECLARED], quick={"cosine_similarity", "degree_centrality"})
+def test_the_declared_traits_are_true(measure):
+    declared, matrix = DECLARED[measure.name], example(measure.size)
+    run = partial(measure, parameter=measure.parameter)
+    assert np.allclose(run(matrix), run(np.sign(matrix))) == declared.ignores_weights
+    if declared.needs_undirected:
+        with pytest.raises(ValueError, match=f"^{measure.name} needs an undirected graph"):
+            run(lopsided(matrix))
+    else:
+        matrix = lopsided(matrix)
+    values = np.asarray(run(matrix))
+    if values.ndim == 2:
+        assert np.allclose(values, values.T, atol=1e-6) == declared.symmetric
+        assert not declared.reverses or np.allclose(run(matrix.T), values.T)
+        assert declared.unreached is None or (values[:3, 3:] == declared.unreached).all()
+        # A node is at least as close to itself as the others are, on average.
+        row = values[0, :3] * (1 if declared.large_is_close else -1)
+        assert row[0] > row.mean() or measure.name == "importance"
+
+
+def lopsided(matrix):
+    """Directed: some arcs are gone, and the others differ from their reverse."""
+    gone = np.random.default_rng(3).random(matrix.shape) < 0.3
+    gone[:3] = False
+    return np.triu(matrix) * 1.5 + np.tril(matrix, -1) * ~gone
+
+
+QUERY_SIZE = 85
+ROWS, COLUMNS = np.array([[7, 0, 4], [-1, 7, 30]]), np.arange(3, 43, 2)
+ENDS = tuple(np.random.default_rng(4).integers(QUERY_SIZE, size=(2, 60)))
+GROUPS = np.minimum(np.arange(QUERY_SIZE) // 5, 2)
+QUERIES = {
+    "rows": {"rows": ROWS},
+    "columns": {"columns": ROWS},
+    "tall block": {"rows": COLUMNS, "columns": ROWS},
+    "wide block": {"rows": COLUMNS[::-1], "columns": np.arange(5, 40)},
+    "pairs": {"pairs": ENDS},
+    "pairs in few columns": {"pairs": (ENDS[0], ENDS[1] % 3 + 5)},
+}
+
+
+def picked(matrix, rows=slice(None), columns=slice(None), pairs=None):
+    return matrix[pairs] if pairs else matrix[rows][..., columns]
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """The row forms and the loop over blocks, on a graph of a size that no other test has."""
+    monkeypatch.setattr(driver, "SMALL", 0)
+    monkeypatch.setattr(blocks, "MOST_ROWS", 16)
+
+
+def query_graph(measure):
+    """With a masked node, and directed if the measure allows."""
+    matrix, exists = example(QUERY_SIZE), np.arange(QUERY_SIZE) != 9
+    if DECLARED[measure.name].needs_undirected:
+        return as_slots(matrix, 6 * QUERY_SIZE).with_node_mask(exists)
+    return jaxnet.Graph.from_dense(lopsided(matrix), capacity=6 * QUERY_SIZE, node_mask=exists)
+
+
+def precise_arguments(measure):
+    return measure.arguments(1e-7 if measure.name in TAKE_TOL else measure.parameter)
+
+
+@each(PAIRS, quick={"cosine_similarity"})
+@pytest.mark.usefixtures("small_blocks")
+def test_every_query_agrees_with_the_whole_matrix(measure):
+    graph, arguments = query_graph(measure), precise_arguments(measure)
+    declared, function = DECLARED[measure.name], measure.function
+    whole = np.asarray(function(graph, **arguments))
+    # These two have entries of both signs, which can be 0 by cancellation.
+    atol = 1e-6 if measure.name in ("pearson_similarity", "laplacian_pinv") else 0
+    check = partial(np.testing.assert_allclose, rtol=2e-5, atol=atol, strict=True)
+    for name, query in QUERIES.items():
+        check(function(graph, **query, **arguments), picked(whole, **query), err_msg=name)
+
+    means = jaxnet.mean_proximity(function, graph, GROUPS, num_blocks=4, **arguments)
+    check(means, np.asarray(jaxnet.block_means(whole, GROUPS, num_blocks=4)))
+
+    components = np.asarray(jaxnet.connected_components(graph))
+    in_reach = (components[:, None] == components[None, :]) & (whole != declared.unreached)
+    candidates = in_reach & ~np.eye(QUERY_SIZE, dtype=bool)
+    for unlinked in (False, True):
+        if unlinked:
+            candidates &= np.asarray(graph.to_dense()) == 0
+        found = jaxnet.nearest(function, graph, 4, unlinked=unlinked, **arguments)
+        for row, (nodes, values) in enumerate(zip(*map(np.asarray, found), strict=True)):
+            best = np.sort(whole[row, candidates[row]])[:: -1 if declared.large_is_close else 1][:4]
+            nodes, spare = nodes[: best.size], nodes[best.size :]
+            assert (spare == -1).all()
+            assert len({*nodes}) == candidates[row, nodes].sum() == best.size
+            check(values[: best.size], best)
+            check(whole[row, nodes], best)
+
+
+@each(PAIRS, quick={"hop_distances"})
+@pytest.mark.usefixtures("small_blocks", "float64")
+def test_queries_under_jit_vmap_and_grad(measure):
+    """With traced nodes, in a batch whose second graph is bad."""
+    graph, arguments = query_graph(measure), precise_arguments(measure)
+    function = partial(measure.function, **arguments)
+    # Equal values have no derivative of their order, so the nodes are found once.
+    rows = np.arange(10, 30)
+    chosen = np.asarray(jaxnet.nearest(function, graph, 2, rows=rows).nodes)
+
+    def by_queries(graph, ends):
+        found = jaxnet.nearest(function, graph, 2, rows=rows)
+        means = jaxnet.mean_proximity(function, graph, GROUPS, num_blocks=3)
+        block = function(graph, columns=ends[1][:3]) if with_columns else 0.0
+        return (
+            function(graph, pairs=ends),
+            block,
+            jnp.where(found.nodes < 0, 0, found.values),
+            means,
+        )
+
+    def by_whole(graph, ends):
+        whole = function(graph)
+        values = jnp.where(chosen < 0, 0, whole[rows[:, None], chosen])
+        block = whole[:, ends[1][:3]] if with_columns else 0.0
+        return whole[ends], block, values, jaxnet.block_means(whole, GROUPS, num_blocks=3)
+
+    def loss(answer, weights, ends):
+        parts = answer(graph.with_weights(weights), ends)
+        return sum(jnp.sqrt(1 + jnp.where(jnp.isinf(x), 0, x + 1) ** 2).sum() for x in parts)
+
+    # Other columns are rows, which the other queries cover.
+    with_columns = DECLARED[measure.name].columns or DECLARED[measure.name].reverses
+    batch = jnp.stack([graph.weights, -graph.weights])
+    run = jax.vmap(jax.value_and_grad(partial(loss, by_queries)), (0, None))
+    values, gradients = jax.jit(run)(batch, ENDS)
+    value, gradient = jax.jit(jax.value_and_grad(partial(loss, by_whole)))(graph.weights, ENDS)
+    np.testing.assert_allclose(values[0], value, 1e-6)
+    np.testing.assert_allclose(gradients[0], gradient, atol=1e-5 * abs(gradient).max())
+    assert np.isnan(values[1])
+    assert np.isnan(gradients[1]).all()
+
+
+@each([case for case in PAIRS if DECLARED[case.name].rows], quick={"cosine_similarity"})
+def test_no_query_forms_the_whole_matrix(measure):
+    """On any back end, and with derivatives."""
+    size, nodes = 3001, np.arange(2000)
+    graph = jaxnet.Graph.from_edges(np.arange(size - 1), np.arange(1, size), num_nodes=size)
+    function = partial(measure.function, **measure.arguments(measure.parameter))
+
+    def total(weights):
+        member = graph.with_weights(weights)
+        return (
+            function(member, columns=[1, 2]).sum()
+            + function(member, pairs=(nodes, nodes[::-1])).sum()
+            + jaxnet.nearest(function, member, 3).values.sum()
+            + jaxnet.mean_proximity(function, member, np.arange(size) % 2, num_blocks=2).sum()
+        )
+
+    program = str(jax.make_jaxpr(jax.grad(total))(graph.weights))
+    sizes = [math.prod(json.loads(shape)) for shape in {*re.findall(r"f\d\d(\[[\d,]*\])", program)}]
+    assert 256 * size < max(sizes) < size**2 / 2
 
 
 @pytest.mark.slow
@@ -232,7 +420,7 @@ def test_dtype_is_kept(measure):
         assert jax.eval_shape(lambda: measure(matrix, measure.parameter)).dtype == expected  # noqa: B023
 
 
-@each(MEASURES, quick=CORE)
+@each(MEASURES + ROW_FORMS, quick=CORE)
 def test_exports_for_cuda(measure):
     """Batched and differentiated in float32 too, which is where float64 steps inside can break."""
     graph = replace(jaxnet.stack([as_slots(example(300), 2000)] * 2), directed=True)
@@ -253,7 +441,7 @@ def test_exports_for_cuda(measure):
     assert products or measure.name not in ("katz_similarity", "resistance_distance")
 
 
-@each([measure for measure in MEASURES if measure.smooth], quick=CORE)
+@each([measure for measure in MEASURES + ROW_FORMS if measure.smooth], quick=CORE)
 @pytest.mark.usefixtures("float64")
 def test_derivatives(measure):
     """First and second derivatives against central differences, in a batch with a bad member."""
@@ -291,7 +479,6 @@ def test_derivatives(measure):
 
 
 EXACT = {
-    "katz_similarity rows": exact.katz_similarity,
     "katz_similarity log": exact.log_katz_similarity,
     "erdos_numbers power": partial(exact.erdos_numbers, power=2),
 }
@@ -303,6 +490,7 @@ ENTRIES = ([0, 0, 0, 2, 5, 7, 7, 7], [1, 3, 7, 6, 6, 0, 2, 7])
 SMALL_BESIDE_ONE = {
     "katz_similarity log": 1e-6,
     "pearson_similarity": 1e-6,
+    "pearson_similarity rows": 1e-6,
     "current_flow_betweenness": 1e-6,
 }
 """The absolute errors of the measures that can be 0 by cancellation."""
@@ -319,12 +507,14 @@ MAY_BE_REFUSED = {
 }
 
 
-@each([measure for measure in MEASURES if measure.smooth], quick={"resistance_distance"})
+@each(
+    [measure for measure in MEASURES + ROW_FORMS if measure.smooth], quick={"resistance_distance"}
+)
 def test_values_and_derivatives_at_weak_cuts(measure, monkeypatch):
     """In float32, against decimals. Both modes are held to 2% for single entries of the result."""
     ends = np.triu_indices(8, 1)
     graph = jaxnet.Graph.from_edges(*ends, num_nodes=8)
-    reference = EXACT.get(measure.name) or getattr(exact, measure.name)
+    reference = EXACT.get(measure.name) or getattr(exact, measure.name.split()[0])
     parameter = 0.005 if measure.name in TAKE_TOL else measure.parameter
 
     def some(values):

@@ -12,6 +12,11 @@ from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import breadth_first, unweighted
 from jaxnet.graph.measure import Input
 from jaxnet.graph.neighbours import NeighbourTable, product_term, sum_over_sources
+from jaxnet.queries.declaration import (
+    Measure,
+    declare,
+    steps_over_pairs,
+)
 
 
 def betweenness_centrality(
@@ -80,3 +85,6 @@ def _dependencies(
         _, onward = lax.while_loop(lambda state: state[0] > 0, retreat, start)
         totals: Array = (paths * onward).sum(axis=1).astype(dtype)
         return totals
+
+
+declare(Measure("betweenness", betweenness_centrality, ignores_weights=True, cost=steps_over_pairs))

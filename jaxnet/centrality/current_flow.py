@@ -20,14 +20,19 @@ from jaxnet.core.sorting import sort_columns, stable_order
 from jaxnet.graph.adjacency import (
     Adjacency,
     Arcs,
+    Matrix,
     keep_arcs,
     normalized_whole,
-    undirected,
     without_loops,
 )
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import is_first, joins_equal, sum_by_label, weak_labels
-from jaxnet.graph.measure import Input
+from jaxnet.queries.declaration import (
+    Measure,
+    centrality_input,
+    declare,
+    steps_over_pairs,
+)
 from jaxnet.solvers.cancellation import MOST_CANCELLATION, at_weak_nodes, differentiable_in_float64
 from jaxnet.solvers.handover import hand_over
 from jaxnet.solvers.m_matrix import gauss_jordan, grounded_inverse
@@ -53,13 +58,11 @@ def current_flow_betweenness(
 
     Reference: U. Brandes and D. Fleischer, *Centrality measures based on current flow* (2005).
     """
-    given = Input(graph)
-    given.require_memory(32 / given.dtype.itemsize, remedy="take a smaller graph")
+    given = centrality_input(_CURRENT_FLOW, graph)
     return given.evaluate(_current_flow, normalized=bool(normalized))
 
 
 def _current_flow(adjacency: Adjacency, *, normalized: bool) -> tuple[Array, list[Check]]:
-    adjacency, checks = undirected(adjacency, "current_flow_betweenness")
     labels = weak_labels(adjacency)
     links = keep_arcs(without_loops(adjacency), joins_equal(adjacency, labels))
     scaled, _, none_lost = normalized_whole(links)
@@ -72,13 +75,13 @@ def _current_flow(adjacency: Adjacency, *, normalized: bool) -> tuple[Array, lis
     )
     edges = _each_edge_once(scaled)
     totals = _throughput(edges, potentials, labels)
-    at_nodes = at_weak_nodes(scaled.dense(), leaves_only=False)
+    at_nodes = at_weak_nodes(Matrix(scaled.dense(), symmetric=True), leaves_only=False)
     # The derivative of the potentials squares their cancellation.
     weakly_cut = jnp.maximum(rounding**2, at_nodes) > MOST_CANCELLATION
     totals = hand_over(_throughput_by_tree, weakly_cut, totals, edges, labels)
     totals = differentiable_in_float64(at_nodes, totals)
     scores = per_pair(totals, adjacency) if normalized else totals / 2
-    return scores, [*checks, none_lost, precise]
+    return scores, [none_lost, precise]
 
 
 @jax.custom_jvp
@@ -173,3 +176,14 @@ def _sum_currents(
         return totals
 
     return tuned(lambda tuning: min(edges.weights.size, max(16, tuning.block_entries // size)), run)
+
+
+_CURRENT_FLOW = declare(
+    Measure(
+        "current-flow",
+        current_flow_betweenness,
+        needs_undirected=True,
+        float64_arrays=4,
+        cost=steps_over_pairs,
+    )
+)

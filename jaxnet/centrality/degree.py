@@ -9,6 +9,10 @@ from jaxnet.graph.adjacency import Adjacency, is_directed, strengths, without_lo
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import unweighted
 from jaxnet.graph.measure import Input
+from jaxnet.queries.declaration import (
+    Measure,
+    declare,
+)
 
 
 def degree_centrality(graph: GraphLike) -> Float[Array, "*batch nodes"]:
@@ -31,3 +35,6 @@ def _degree_centrality(adjacency: Adjacency) -> tuple[Array, list[Check]]:
         count += jnp.where(is_directed(adjacency), incoming, 0)
     others = exists.sum(dtype=count.dtype) - 1
     return jnp.where(others > 0, count / others, exists.astype(count.dtype)), []
+
+
+declare(Measure("degree", degree_centrality, ignores_weights=True))

@@ -25,6 +25,10 @@ from jaxnet.graph.labelling import (
     until_unchanged,
 )
 from jaxnet.graph.measure import Input
+from jaxnet.queries.declaration import (
+    Measure,
+    declare,
+)
 from jaxnet.solvers.fixed_point import Solution, cast
 from jaxnet.solvers.implicit import check_converged
 from jaxnet.solvers.spectrum.dominant import confirmed, differentiable, power_limit, refined
@@ -114,3 +118,6 @@ def _directed_limit(incoming: Adjacency, labels: Array) -> tuple[Solution, Bool[
         )
 
     return lax.fori_loop(jnp.int32(1), ranks.max() + 1, next_rank, alone), leading
+
+
+declare(Measure("eigenvector", eigenvector_centrality))

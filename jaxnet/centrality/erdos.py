@@ -1,6 +1,6 @@
 """Centralities from the importance ψ = 1/E that nodes give each other."""
 
-import math
+from functools import partial
 from typing import Any
 
 import jax
@@ -10,37 +10,49 @@ from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.arithmetic import divide
 from jaxnet.core.checks import Check, check_finite, require
-from jaxnet.core.hardware import tuned
 from jaxnet.core.indexing import take
 from jaxnet.core.precision import epsilon, matmul, or_float64
-from jaxnet.graph.adjacency import Adjacency, undirected
+from jaxnet.graph.adjacency import Adjacency, rows_of
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import unweighted
 from jaxnet.graph.labelling import sum_by_label, weak_labels
-from jaxnet.graph.measure import Input
 from jaxnet.proximity.erdos import (
+    IMPORTANCE,
     MAX_STEPS,
+    PARAMETERS,
     TOL,
     Settings,
     as_settings,
-    evaluate_accelerated,
-    importances,
+    importance_rows,
+    with_method,
 )
 from jaxnet.proximity.erdos_newton import Method
+from jaxnet.queries.declaration import (
+    Measure,
+    centrality_input,
+    declare,
+    steps_over_pairs,
+)
+from jaxnet.queries.matrix import PairMatrix
+from jaxnet.queries.request import Request
 from jaxnet.solvers.m_matrix import grounded_inverse
 from jaxnet.solvers.refusal import differentiable_if
 
-LEAST_TARGETS = 64
 WORST_ERROR = 3e-3
 
 
 def erdos_centrality(
-    graph: GraphLike, *, tol: Any = TOL, max_steps: Any = MAX_STEPS, power: Any = 1
+    graph: GraphLike,
+    *,
+    rows: Any = None,
+    tol: Any = TOL,
+    max_steps: Any = MAX_STEPS,
+    power: Any = 1,
 ) -> Float[Array, "*batch nodes"]:
     """Ψ_i = Σ ψ[i, l] over the neighbours l of i: how important i is to those next to it.
 
     The arguments are those of `erdos_numbers`. Targets are taken in blocks, so memory grows with
-    the edges.
+    the edges. With `rows`, only those nodes are scored.
 
     >>> import networkx
     >>> erdos_centrality(networkx.star_graph(3)).round(1).tolist()
@@ -49,9 +61,11 @@ def erdos_centrality(
     Reference: G. Morrison, L. Dudte and L. Mahadevan, *Generalized Erdős numbers for network
     analysis* (2018).
     """
-    given = Input(graph)
-    settings, checks = as_settings(given, tol, max_steps, power)
-    return evaluate_accelerated(given, _erdos_centrality, settings, checks=checks)  # type: ignore[no-any-return]
+    given = centrality_input(_ERDOS, graph)
+    rows, checks = given.select(rows)
+    request = Request(IMPORTANCE, given, _over_neighbours, (rows,), checks, (given.count(rows), 1))
+    scores: Array = request.run(tol=tol, max_steps=max_steps, power=power)
+    return scores
 
 
 def importance_centrality(
@@ -67,52 +81,28 @@ def importance_centrality(
 
     Reference: as for `erdos_centrality`, where it is called importance eigenvector centrality.
     """
-    given = Input(graph).require_memory(5, remedy="take a smaller graph, or erdos_centrality")
+    given = centrality_input(_IMPORTANCE, graph)
     settings, checks = as_settings(given, tol, max_steps, power)
-    return evaluate_accelerated(given, _importance_centrality, settings, checks=checks)  # type: ignore[no-any-return]
+    evaluate = partial(given.evaluate, _importance_centrality, settings, checks=checks)
+    scores: Array = with_method(evaluate, (given.source, settings))
+    return scores
 
 
-def _erdos_centrality(
-    adjacency: Adjacency, settings: Settings, *, method: Method
-) -> tuple[Array, list[Check]]:
-    adjacency, symmetric = undirected(adjacency, "erdos_centrality")
-    links, size = unweighted(adjacency), adjacency.num_nodes
+def _over_neighbours(matrix: PairMatrix, rows: Array | None) -> Array:
+    links = unweighted(matrix.adjacency)
 
-    def in_blocks(count: int) -> tuple[Array, list[Check]]:
-        width = math.ceil(size / count)
+    def score(targets: Int[Array, " block"], block: Float[Array, "block nodes"]) -> Array:
+        return (block * rows_of(links, targets)).sum(axis=1, keepdims=True)
 
-        def score(start: Array) -> tuple[Array, list[Check]]:
-            targets = jnp.minimum(start + jnp.arange(width, dtype=jnp.int32), size - 1)
-            block, checks = importances(adjacency, targets, settings, method=method)
-            row = links.senders - start
-            inside = (row >= 0) & (row < width)
-            given = block[jnp.where(inside, row, 0), links.receivers] * links.weights
-            scores = jnp.zeros(width, given.dtype).at[jnp.where(inside, row, width)].add(given)
-            return scores, checks
-
-        # A gradient solves each block again, rather than keep them all.
-        starts = width * jnp.arange(count, dtype=jnp.int32)
-        scores, checks = lax.map(jax.checkpoint(score) if count > 1 else score, starts)
-        # Both back ends must give checks of one shape.
-        first = [jnp.argmin(check.passed) for check in checks]
-        checks = [
-            jax.tree.map(lambda x, k=k: x[k], check) for check, k in zip(checks, first, strict=True)
-        ]
-        return scores.ravel()[:size], checks
-
-    scores, checks = tuned(
-        lambda tuning: math.ceil(size / max(LEAST_TARGETS, 8 * tuning.block_entries // size)),
-        in_blocks,
-    )
-    return scores, symmetric + checks
+    return matrix.reduce_rows(score, rows)[..., 0]
 
 
 def _importance_centrality(
     adjacency: Adjacency, settings: Settings, *, method: Method
 ) -> tuple[Array, list[Check]]:
-    adjacency, symmetric = undirected(adjacency, "importance_centrality")
     settings = settings._replace(tol=_tighter_for_derivatives(settings.tol, adjacency.weights))
-    importance, checks = importances(adjacency, None, settings, method=method)
+    solve, checks = importance_rows(adjacency, settings, method=method)
+    importance, solved = solve(jnp.arange(adjacency.num_nodes, dtype=jnp.int32))
     labels, dtype = weak_labels(adjacency), importance.dtype
     importance = divide(importance, lax.stop_gradient(importance).max(axis=0, keepdims=True))
     steps = divide(importance, importance.sum(axis=0, keepdims=True)).T
@@ -130,7 +120,7 @@ def _importance_centrality(
         "the derivatives of importance_centrality cannot be resolved across so weak a cut; "
         f"narrow the weights' range{or_float64(dtype)}",
     )
-    return differentiable_if(resolved, scores), [*symmetric, *checks, finite]
+    return differentiable_if(resolved, scores), [*checks, *solved, finite]
 
 
 def _most_visited(
@@ -161,3 +151,8 @@ def _tighter_for_derivatives_jvp(primals: Any, _: Any) -> tuple[Array, Array]:
     weakest = divide(jnp.where(weights > 0, weights, weights.max()).min(), weights.max())
     tol = jnp.minimum(tol, jnp.maximum(4 * TOL * weakest, _finest_tol(tol.dtype)))
     return tol, jnp.zeros_like(tol)
+
+
+_erdos = partial(Measure, parameters=PARAMETERS, needs_undirected=True)
+_ERDOS = declare(_erdos("erdos", erdos_centrality))
+_IMPORTANCE = declare(_erdos("importance", importance_centrality, arrays=5, cost=steps_over_pairs))

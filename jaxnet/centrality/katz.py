@@ -13,7 +13,11 @@ from jaxnet.core.checks import Check, check_finite
 from jaxnet.graph.adjacency import Adjacency, reweighted
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input
-from jaxnet.proximity.discount import check_discount, discounts
+from jaxnet.proximity.discount import FRACTION_OR_ALPHA, check_discount, discounts
+from jaxnet.queries.declaration import (
+    Measure,
+    declare,
+)
 from jaxnet.solvers.walks import sum_of_walks
 
 FRACTION = 0.85
@@ -57,3 +61,6 @@ def _katz(
     counts = jnp.where(solution.converged, solution.value[0], jnp.inf)
     checks.append(check_finite(counts, "the walk counts overflow; lower alpha"))
     return unit_length(divide(counts, lax.stop_gradient(counts).max())), checks
+
+
+declare(Measure("katz", katz_centrality, parameters=FRACTION_OR_ALPHA))

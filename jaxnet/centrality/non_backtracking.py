@@ -7,11 +7,15 @@ from jaxtyping import Bool, Float, Int
 from jaxnet.core.arithmetic import divide, unit_length
 from jaxnet.core.checks import Check, require
 from jaxnet.core.precision import wide_types
-from jaxnet.graph.adjacency import Adjacency, Arcs, astype, strengths, times, undirected
+from jaxnet.graph.adjacency import Adjacency, Arcs, astype, strengths, times
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import unweighted
 from jaxnet.graph.labelling import sum_by_label, until_unchanged, weak_labels
-from jaxnet.graph.measure import Input
+from jaxnet.queries.declaration import (
+    Measure,
+    centrality_input,
+    declare,
+)
 from jaxnet.solvers.fixed_point import Solution, cast
 from jaxnet.solvers.implicit import check_converged
 from jaxnet.solvers.spectrum.dominant import confirmed, power_limit, refined
@@ -32,11 +36,10 @@ def non_backtracking_centrality(graph: GraphLike) -> Float[Array, "*batch nodes"
     Reference: T. Martin, X. Zhang and M. E. J. Newman, *Localization and centrality in networks*
     (2014).
     """
-    return Input(graph).evaluate(_non_backtracking)
+    return centrality_input(_NON_BACKTRACKING, graph).evaluate(_non_backtracking)
 
 
 def _non_backtracking(adjacency: Adjacency) -> tuple[Array, list[Check]]:
-    adjacency, checks = undirected(adjacency, "non_backtracking_centrality")
     links = unweighted(adjacency)
     labels = weak_labels(links)
     # A tree has two ends of edges too few for two per node, and a single cycle just enough.
@@ -46,7 +49,6 @@ def _non_backtracking(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     message = "non_backtracking_centrality is undefined on a graph without a cycle"
     cause = "the two largest eigenvalues are too close; try katz_centrality"
     return unit_length(scores), [
-        *checks,
         require((surplus >= 0).any(), message),
         check_converged(solution, "non_backtracking_centrality", cause),
     ]
@@ -77,3 +79,10 @@ def _on_single_cycles(links: Arcs, labels: Array) -> Array:
     ones = jnp.ones(links.num_nodes, links.weights.dtype)
     on_cycle = until_unchanged(lambda kept: jnp.where(times(links, kept) >= 2, kept, 0), ones)
     return divide(sum_by_label(ones, labels), sum_by_label(on_cycle, labels))
+
+
+_NON_BACKTRACKING = declare(
+    Measure(
+        "non-backtracking", non_backtracking_centrality, needs_undirected=True, ignores_weights=True
+    )
+)

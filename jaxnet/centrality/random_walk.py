@@ -4,12 +4,16 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from jaxnet.core.arithmetic import divide
-from jaxnet.core.checks import Check
-from jaxnet.graph.adjacency import Adjacency, normalized, strengths, undirected
+from jaxnet.graph.adjacency import Adjacency, normalized, strengths
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import sum_by_label
-from jaxnet.graph.measure import Input
 from jaxnet.proximity.laplacian import passage_times
+from jaxnet.queries.declaration import (
+    Measure,
+    centrality_input,
+    declare,
+    dense_algebra,
+)
 
 
 def random_walk_centrality(graph: GraphLike) -> Float[Array, "*batch nodes"]:
@@ -22,13 +26,7 @@ def random_walk_centrality(graph: GraphLike) -> Float[Array, "*batch nodes"]:
 
     Reference: J. D. Noh and H. Rieger, *Random walks on complex networks* (2004).
     """
-    return Input(graph).require_memory(5, remedy="take a smaller graph").evaluate(_random_walk)
-
-
-def _random_walk(adjacency: Adjacency) -> tuple[Array, list[Check]]:
-    adjacency, symmetric = undirected(adjacency, "random_walk_centrality")
-    scores, checks = passage_times(adjacency, _scores)
-    return scores, symmetric + checks
+    return centrality_input(_RANDOM_WALK, graph).evaluate(passage_times, summary=_scores)
 
 
 def _scores(
@@ -38,3 +36,10 @@ def _scores(
     volume = sum_by_label(strength, labels)
     waits = (divide(strength, volume)[:, None] * times).sum(axis=0)
     return divide(divide(volume, strength.sum()), waits)
+
+
+_RANDOM_WALK = declare(
+    Measure(
+        "random-walk", random_walk_centrality, needs_undirected=True, arrays=5, cost=dense_algebra
+    )
+)

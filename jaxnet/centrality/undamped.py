@@ -4,6 +4,7 @@ from functools import partial
 
 import jax.numpy as jnp
 from jax import Array, lax
+from jaxtyping import Float
 
 from jaxnet.core.arithmetic import divide
 from jaxnet.core.checks import Check
@@ -27,21 +28,22 @@ from jaxnet.solvers.spectrum.ties import shake
 UNMIXED = 1e-6
 
 
-def undamped_pagerank(adjacency: Adjacency) -> tuple[Array, list[Check]]:
-    """On an undirected graph each component keeps its nodes' share, and spreads it by strength."""
+def undamped_pagerank(
+    adjacency: Adjacency, restarts: Float[Array, " nodes"]
+) -> tuple[Array, list[Check]]:
+    """On an undirected graph each component keeps its restarts, and spreads them by strength."""
     strength, labels = strengths(normalized(adjacency)[0]), weak_labels(adjacency)
-    ones = adjacency.node_mask.astype(strength.dtype)
-    spread = divide(strength, sum_by_label(strength, labels)) * sum_by_label(ones, labels)
-    visits = jnp.where((strength > 0).any() & ~is_directed(adjacency), spread, ones)
+    spread = divide(strength, sum_by_label(strength, labels)) * sum_by_label(restarts, labels)
+    visits = jnp.where((spread > 0).any() & ~is_directed(adjacency), spread, restarts)
     checks = []
     if not adjacency.symmetric:
-        visits, check = _stationary(adjacency, lax.stop_gradient(visits))
+        visits, check = _stationary(adjacency, restarts, lax.stop_gradient(visits))
         checks.append(check)
     return divide(visits, visits.sum()), checks
 
 
-def _stationary(adjacency: Adjacency, start: Array) -> tuple[Array, Check]:
-    """Dead ends lead to one more node, and that leads everywhere: 2n arcs in place of n²."""
+def _stationary(adjacency: Adjacency, restarts: Array, start: Array) -> tuple[Array, Check]:
+    """Dead ends lead to one more node, and that to the restarts: 2n arcs in place of n²."""
     size, dtype = adjacency.num_nodes, start.dtype
     nodes, extra = jnp.arange(size, dtype=jnp.int32), jnp.full(size, size, jnp.int32)
     senders, receivers = (ends.ravel() for ends in adjacency.ends)
@@ -50,7 +52,7 @@ def _stationary(adjacency: Adjacency, start: Array) -> tuple[Array, Check]:
     walk = Arcs(
         jnp.concatenate([senders, nodes, extra]),
         jnp.concatenate([receivers, extra, nodes]),
-        jnp.concatenate([scaled.weights.ravel(), dead_ends.astype(dtype), exists.astype(dtype)]),
+        jnp.concatenate([scaled.weights.ravel(), dead_ends.astype(dtype), restarts]),
         jnp.append(exists, True),
         symmetric=False,
     )

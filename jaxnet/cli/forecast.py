@@ -9,20 +9,10 @@ import numpy as np
 
 from jaxnet.graph.container import Graph
 from jaxnet.io.network import Network
-
-Cost = Callable[[Graph], float]
-"""Very roughly, seconds on one core. The rehearsal corrects the factor."""
+from jaxnet.queries.declaration import Cost
 
 WORTH_A_REHEARSAL = 3.0
 MOST_NODES = 2048
-
-
-def dense_algebra(graph: Graph) -> float:
-    return graph.num_nodes**3 / 1e10
-
-
-def steps_over_pairs(graph: Graph) -> float:
-    return graph.num_nodes * (graph.num_nodes + graph.capacity) / 5e6
 
 
 def forecast(function: Callable[[Graph], Any], network: Network, cost: Cost) -> float | None:

@@ -41,6 +41,14 @@ def as_number(value: Any, name: str, dtype: Any = None) -> Any:
     return number
 
 
+def as_numbers(values: Any, name: str, dtype: Any) -> Any:
+    """One number, or a vector of them that will add a leading axis to the result."""
+    numbers = as_floats(values, name, dtype)
+    if numbers.ndim > 1:
+        raise ValueError(f"{name} must be a number or a vector, but has shape {numbers.shape}")
+    return numbers
+
+
 def as_count(value: Any, name: str, minimum: int = 0) -> int:
     """A size, which fixes array shapes and so has to be a concrete integer."""
     if is_traced(value):

@@ -11,7 +11,11 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Int
 
+from jaxnet.core.hardware import tuned
+
 State = TypeVar("State")
+
+MOST_ROWS = 512
 
 
 def fold_blocks(
@@ -39,7 +43,8 @@ def fold_blocks(
             return step(state, *block), None
         return lax.cond(first < needed, step, lambda state, *_: state, state, *block), None
 
-    return lax.scan(advance, state, (firsts, starts, blocks))[0]
+    # A gradient solves each block again, rather than keep them all.
+    return lax.scan(jax.checkpoint(advance, prevent_cse=False), state, (firsts, starts, blocks))[0]
 
 
 def map_blocks(function: Callable[[Any], State], items: Any, size: int) -> State:
@@ -56,3 +61,24 @@ def map_blocks(function: Callable[[Any], State], items: Any, size: int) -> State
         return jax.tree.map(paste, results, function(block))
 
     return fold_blocks(write, empty, items, size)
+
+
+def even_size(count: int, most: int) -> int:
+    """The size of the fewest equal blocks of about `most`, in a multiple that solvers vectorise."""
+    multiple = 64 if most >= 64 else 16
+    even = count / math.ceil(count / max(multiple, most // multiple * multiple))
+    return min(count, math.ceil(even / multiple) * multiple)
+
+
+def with_row_blocks(run: Callable[[int], State], num_rows: int, num_nodes: int) -> State:
+    """`run(size)`, with as many rows to a block as the device should hold at a time."""
+    return tuned(
+        lambda tuning: even_size(num_rows, min(MOST_ROWS, tuning.query_entries // num_nodes)), run
+    )
+
+
+def map_row_blocks(
+    function: Callable[[Array], State], nodes: Int[Array, " rows"], num_nodes: int
+) -> State:
+    """`function(nodes)`, for one that works on several arrays the size of its rows."""
+    return with_row_blocks(partial(map_blocks, function, nodes), nodes.size, num_nodes)

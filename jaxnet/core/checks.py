@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from jax.ad_checkpoint import checkpoint_name
 from jaxtyping import Bool
 
@@ -63,6 +63,18 @@ def enforce(checks: Iterable[Check], batch_ndim: int = 0) -> Bool[Array, "*batch
         verdicts.append(verdict)
     valid: Any = reduce(operator.and_, verdicts, np.True_)
     return cast(Array, valid)
+
+
+def first_failure(*checks: Check) -> Check:
+    """Checks of one kind and any shapes as a single verdict, with the details where it fails."""
+    flat = [
+        jax.tree.map(lambda x, check=check: jnp.broadcast_to(x, check.passed.shape).ravel(), check)
+        for check in checks
+    ]
+    joined = jax.tree.map(lambda *parts: jnp.concatenate(parts), *flat)
+    place = lax.argmin(joined.passed, 0, np.int32)
+    first: Check = jax.tree.map(lambda x: x[place], joined)
+    return first
 
 
 class _Unknown:

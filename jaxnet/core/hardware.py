@@ -26,6 +26,8 @@ class Tuning:
     """Run a batch at once with `vmap`, or else member by member with `lax.map`."""
     block_entries: int
     """Entries of an iterative solver's working array, nodes times right-hand sides."""
+    query_entries: int
+    """Entries of a block of rows, of which a query keeps only a part."""
     table_rows_per_node: float
     """Rows of a neighbour table that one step of its loop handles, per node."""
     batch_bytes: int
@@ -33,8 +35,20 @@ class Tuning:
 
 
 # A CPU wants its working arrays in cache; a GPU wants few, large kernels.
-CPU = Tuning(vectorize=False, block_entries=2**15, table_rows_per_node=0.5, batch_bytes=2**24)
-GPU = Tuning(vectorize=True, block_entries=2**24, table_rows_per_node=4.0, batch_bytes=2**34)
+CPU = Tuning(
+    vectorize=False,
+    block_entries=2**15,
+    query_entries=2**21,
+    table_rows_per_node=0.5,
+    batch_bytes=2**24,
+)
+GPU = Tuning(
+    vectorize=True,
+    block_entries=2**24,
+    query_entries=2**26,
+    table_rows_per_node=4.0,
+    batch_bytes=2**34,
+)
 
 
 def devices() -> list[Any]:

@@ -94,7 +94,9 @@ class Arcs:
     def sum_by_sender(self, values: Shaped[Array, " arcs"]) -> Shaped[Array, " nodes"]:
         return segment_sum(values, self.senders, self.num_nodes)
 
-    def min_by_sender(self, values: Int[Array, " arcs"], start: Int[Array, " nodes"]) -> Array:
+    def min_by_sender(
+        self, values: Shaped[Array, " arcs"], start: Shaped[Array, " nodes"]
+    ) -> Array:
         return start.at[self.senders].min(values, **IN_BOUNDS)
 
     def at_senders(self, values: Shaped[Array, " nodes"]) -> Shaped[Array, " arcs"]:
@@ -142,7 +144,7 @@ class Matrix:
     def sum_by_sender(self, values: Shaped[Array, "nodes nodes"]) -> Shaped[Array, " nodes"]:
         return values.sum(axis=1, dtype=values.dtype)
 
-    def min_by_sender(self, values: Int[Array, "nodes nodes"], start: Array) -> Array:
+    def min_by_sender(self, values: Shaped[Array, "nodes nodes"], start: Array) -> Array:
         return jnp.minimum(start, values.min(axis=1))
 
     def at_senders(self, values: Shaped[Array, " nodes"]) -> Shaped[Array, "nodes 1"]:
@@ -165,6 +167,22 @@ def times(adjacency: Adjacency, vector: Float[Array, " nodes"]) -> Float[Array, 
 def strengths(adjacency: Adjacency) -> Float[Array, " nodes"]:
     """The total weight that leaves each node."""
     return adjacency.sum_by_sender(adjacency.weights)
+
+
+def merged(adjacency: Adjacency) -> Adjacency:
+    """The same graph with one weight for each pair of nodes."""
+    return adjacency.sorted_arcs() if isinstance(adjacency, Arcs) else adjacency
+
+
+def rows_of(links: Adjacency, nodes: Int[Array, " rows"]) -> Float[Array, "rows nodes"]:
+    """A[nodes], in time that follows the arcs. `links` must come from `merged`."""
+    if isinstance(links, Matrix):
+        return links.weights[nodes]
+    count, size = nodes.size, links.num_nodes
+    places = jnp.full(size, count, jnp.int32).at[nodes].min(jnp.arange(count, dtype=jnp.int32))
+    zeros = jnp.zeros((count, size), links.weights.dtype)
+    rows = zeros.at[places[links.senders], links.receivers].add(links.weights, mode="drop")
+    return rows[places[nodes]]
 
 
 def reweighted(adjacency: Same, weights: Array) -> Same:

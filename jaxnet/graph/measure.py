@@ -15,25 +15,25 @@ from jaxnet.core.arithmetic import nearly_equal
 from jaxnet.core.checks import Check, enforce, require, spoil
 from jaxnet.core.hardware import devices, free_memory, map_batch
 from jaxnet.core.tracing import is_traced, on_host_if_possible
-from jaxnet.graph.adjacency import Adjacency, Arcs, Matrix, keep_arcs
+from jaxnet.graph.adjacency import Adjacency, Arcs, Matrix, keep_arcs, undirected
 from jaxnet.graph.container import Graph, check_graph, check_weights
-from jaxnet.graph.convert import GraphLike, graph_or_matrix
+from jaxnet.graph.convert import GraphLike, graph_or_matrix, node_labels
+from jaxnet.graph.naming import by_node, select_nodes
 
 Result = TypeVar("Result")
 Kernel = Callable[..., tuple[Result, list[Check]]]
 
 ALWAYS_FITS = 2**28
-FEWER_ROWS = "ask for some rows at a time, with rows= (--node)"
-SMALLER = (
-    "take a smaller graph, such as the largest component, or Katz similarity or Erdős numbers, "
-    "which can give single rows with rows= (--node)"
-)
 
 
 class Input:
-    """A user's graph, or batch of graphs, that is converted and checked."""
+    """A user's graph, or batch of graphs, that is converted and checked.
 
-    def __init__(self, graph: GraphLike) -> None:
+    With `undirected_for`, the name of a measure, kernels get a symmetric graph or a refusal.
+    """
+
+    def __init__(self, graph: GraphLike, undirected_for: str | None = None) -> None:
+        self.labels, self.undirected_for = node_labels(graph), undirected_for
         source = graph_or_matrix(graph, round_up=True)
         if isinstance(source, Graph):
             self.batch_shape, checks = source.senders.shape[:-1], check_graph(source)
@@ -57,45 +57,64 @@ class Input:
         xp, valid = on_host_if_possible(self.valid & enforce(checks))
         valid = xp.broadcast_to(valid, self.batch_shape)
         result: Result
-        result, outcome = _compiled(kernel, tuple(static.items()), self.source, valid, arrays)
+        program = (kernel, tuple(static.items()), self.undirected_for)
+        result, outcome = _compiled(program, self.source, valid, arrays)
         enforce([check for check in outcome if not is_traced(check.passed)], valid.ndim)
         return result
 
-    def require_memory(self, arrays: float, rows: Any = None, *, remedy: str = SMALLER) -> Self:
-        """Refuse at once if this many arrays of the result's size cannot fit on the device."""
-        num_rows = self.num_nodes if rows is None else rows.size
-        entries = math.prod(self.batch_shape) * num_rows * self.num_nodes
-        needed = arrays * entries * self.dtype.itemsize
+    def require_memory(
+        self, arrays: float, rows: int | None = None, columns: int | None = None, *, remedy: str
+    ) -> Self:
+        """Refuse at once if this many arrays, by default of n × n, cannot fit on the device."""
+        rows, columns = (self.num_nodes if size is None else size for size in (rows, columns))
+        needed = arrays * math.prod(self.batch_shape) * rows * columns * self.dtype.itemsize
         if needed > ALWAYS_FITS and needed > (free := free_memory(devices()[0])):
             raise ValueError(
-                f"{num_rows:,} × {self.num_nodes:,} pairs need about {needed / 1e9:,.1f} GB of "
+                f"{rows:,} × {columns:,} pairs need about {needed / 1e9:,.1f} GB of "
                 f"memory, but {free / 1e9:,.1f} GB are free; {remedy}"
             )
         return self
 
-    def select(self, rows: Any, role: str = "row") -> tuple[Any, list[Check]]:
-        """Indices for anything that can index the nodes, and the check that they are in range."""
-        if rows is None:
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether that is known before a kernel runs."""
+        return not self.source.directed if isinstance(self.source, Graph) else self.source.symmetric
+
+    def select(self, nodes: Any, role: str = "row") -> tuple[Any, list[Check]]:
+        """Indices for labels or anything that can index the nodes, and the check of their range."""
+        if nodes is None:
             return None, []
-        xp, indices = on_host_if_possible(
-            np.arange(self.num_nodes)[rows] if isinstance(rows, slice) else rows
-        )
-        if xp is np and indices.dtype == bool and indices.shape == (self.num_nodes,):
-            indices = np.flatnonzero(indices)
-        if indices.size and indices.dtype.kind in "US":
+        return select_nodes(nodes, self.num_nodes, self.labels, role)
+
+    def in_node_order(self, values: Any, name: str, *, missing: float | None = None) -> Any:
+        """One value per node, from an array or from a mapping or Series with nodes as its keys."""
+        if not hasattr(values, "keys"):
+            return values
+        return by_node(values, self.num_nodes, self.labels, name, missing)
+
+    def count(self, selected: Any) -> int:
+        return self.num_nodes if selected is None else int(selected.size)
+
+    def select_pairs(self, pairs: Any) -> tuple[tuple[Any, Any], list[Check]]:
+        """The first and the second nodes of `pairs`, in one shape."""
+        # Two pairs in a list would read just as well as the two lists of nodes.
+        if not isinstance(pairs, tuple) or len(pairs) != 2:
             raise ValueError(
-                f"{role}s must be node indices, not labels; look a label up with "
-                "network.index(label), or for NetworkX with list(graph).index(label)"
+                "pairs must be a tuple (i, j) of the first nodes and the second nodes; "
+                "pass tuple(zip(*pairs)) for a list of pairs, and tuple(pairs) for a 2 × m array"
             )
-        if indices.size and indices.dtype.kind not in "iu":
-            raise ValueError(f"{role}s must be node indices, not {indices.dtype} values")
-        indices = indices.astype(int)
-        in_range = require(
-            (-self.num_nodes <= indices) & (indices < self.num_nodes),
-            f"{role} {{row}} is out of range for a graph of {self.num_nodes} nodes",
-            row=indices,
-        )
-        return (indices % self.num_nodes).astype(np.int32), [in_range]
+        if any(nodes is None or isinstance(nodes, slice) for nodes in pairs):
+            raise ValueError("pairs must list their nodes; for a slice use rows= and columns=")
+        (rows, checks), (columns, more) = map(self.select, pairs, ("row", "column"))
+        xp, rows, columns = on_host_if_possible(rows, columns)
+        try:
+            rows, columns = xp.broadcast_arrays(rows, columns)
+        except ValueError:
+            raise ValueError(
+                "pairs must have a second node for each first node, "
+                f"but they have the shapes {rows.shape} and {columns.shape}"
+            ) from None
+        return (rows, columns), checks + more
 
     def select_or_all(self, nodes: Any, role: str) -> tuple[Any, list[Check]]:
         """`select`, with None for every node."""
@@ -107,14 +126,14 @@ def _working_dtype(dtype: Any) -> Any:
     return jax.dtypes.canonicalize_dtype(dtype if dtype.itemsize >= 4 else np.float32)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(jax.jit, static_argnums=0)
 def _compiled(
-    kernel: Kernel[Any], static: Any, source: Graph | Matrix, valid: Array, arrays: Any
+    program: Any, source: Graph | Matrix, valid: Array, arrays: Any
 ) -> tuple[Any, list[Check]]:
     if valid.ndim:
 
         def member(part: tuple[Graph | Matrix, Array]) -> tuple[Any, list[Check]]:
-            result, checks = _compiled(kernel, static, *part, arrays)
+            result, checks = _compiled(program, *part, arrays)
             return result, checks
 
         return map_batch(member, (source, valid))
@@ -124,7 +143,13 @@ def _compiled(
     adjacency: Adjacency = Arcs.of(working) if isinstance(working, Graph) else working
     if isinstance(adjacency, Matrix) and adjacency.symmetric:
         adjacency, _ = adjacency.symmetrized()
-    result, checks = kernel(keep_arcs(adjacency, valid), *arrays, **dict(static))
+    kernel, static, undirected_for = program
+    adjacency = keep_arcs(adjacency, valid)
+    checks: list[Check] = []
+    if undirected_for:
+        adjacency, checks = undirected(adjacency, undirected_for)
+    result, own = kernel(adjacency, *arrays, **dict(static))
+    checks = checks + own
     if dtype != adjacency.weights.dtype:
         result, fits = _narrowed(result, dtype)
         checks = [*checks, fits]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Int
 
-from jaxnet.core.checks import Check, require
+from jaxnet.core.checks import Check, enforce, require
 from jaxnet.core.tracing import on_host_if_possible
 
 MOST_COMPARED = 5000
@@ -32,6 +32,30 @@ def select_nodes(
         row=indices,
     )
     return (indices % num_nodes).astype(np.int32), [in_range]
+
+
+def by_node(
+    values: Any,
+    num_nodes: int,
+    labels: Sequence[Hashable] | None,
+    name: str,
+    missing: float | None,
+) -> Any:
+    """A mapping or a Series as a vector. Nodes that it lacks get `missing`, or are refused."""
+    keys, given = [key for key, _ in values.items()], [value for _, value in values.items()]
+    numbers = {label: number for number, label in enumerate(labels or ())}
+    # As in NetworkX, the keys may be a graph's own nodes, of whatever type.
+    named = [numbers[key] for key in keys] if all(key in numbers for key in keys) else keys
+    nodes, checks = select_nodes(named, num_nodes, labels, "key")
+    enforce(checks)
+    if nodes.ndim != 1 or np.unique(nodes).size < nodes.size:
+        raise ValueError(f"the keys of {name} must be distinct nodes")
+    if missing is None and nodes.size < num_nodes:
+        raise ValueError(f"{name} has a value for only {nodes.size:,} of {num_nodes:,} nodes")
+    places = np.full(num_nodes, nodes.size)
+    places[nodes] = np.arange(nodes.size)
+    _, vector = on_host_if_possible(given + [missing] * (nodes.size < num_nodes))
+    return vector[places]
 
 
 def find_labels(labels: Sequence[Hashable], wanted: Sequence[str]) -> list[int]:

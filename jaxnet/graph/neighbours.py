@@ -11,9 +11,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
+from jaxnet.core.blocks import fold_blocks, map_blocks
 from jaxnet.core.hardware import Tuning, tuned
 from jaxnet.core.indexing import IN_BOUNDS, take
-from jaxnet.graph.adjacency import Arcs
+from jaxnet.core.precision import matmul, wide_types, widened
+from jaxnet.graph.adjacency import Adjacency, Arcs, Matrix
 
 Result = TypeVar("Result")
 Term = Callable[[Any, Any, Array], Array]
@@ -104,26 +106,13 @@ def solve_in_blocks(
 
     def run(sizes: tuple[int, int]) -> Result:
         table = NeighbourTable.of(arcs, sizes[1])
-        solve_rows = jax.jit(_on_rows(lambda block: solve(table, block)))
-        size = sizes[0]
-        if size == count:
+        solve_rows = _on_rows(lambda block: solve(table, block))
+        if sizes[0] == count:
             whole: Result = solve_rows(problems)
             return whole
-
-        def block_at(start: Array) -> Any:
-            return jax.tree.map(lambda x: lax.dynamic_slice_in_dim(x, start, size), problems)
-
-        def solve_next(number: Array, results: Any) -> Any:
-            # The last block overlaps the one before, so that results are written in place.
-            start = jnp.minimum(number * size, count - size)
-            paste = partial(lax.dynamic_update_slice_in_dim, start_index=start, axis=0)
-            return jax.tree.map(paste, results, solve_rows(block_at(start)))
-
-        shapes = jax.eval_shape(solve_rows, block_at(jnp.int32(0)))
-        empty = jax.tree.map(lambda x: jnp.zeros((count, *x.shape[1:]), x.dtype), shapes)
-        results: Result = lax.fori_loop(
-            jnp.int32(0), jnp.int32(math.ceil(count / size)), solve_next, empty
-        )
+        # The loop goes over the problems' numbers, so that it holds no copy of them.
+        numbers = jnp.arange(count, dtype=jnp.int32)
+        results: Result = map_blocks(lambda x: solve_rows(_gather(problems, x)), numbers, sizes[0])
         return results
 
     return tuned(layout, run)
@@ -142,9 +131,11 @@ def sum_over_sources(
     def run(sizes: tuple[int, int]) -> Array:
         width, rows = sizes
         tables = [NeighbourTable.of(arcs, rows) for arcs in graphs]
-        blocks = jnp.arange(math.ceil(size / width) * width, dtype=jnp.int32).reshape(-1, width)
+        sources = jnp.arange(math.ceil(size / width) * width, dtype=jnp.int32)
         zeros = jnp.zeros(size, graphs[0].weights.dtype)
-        return lax.scan(lambda x, block: (x + score(tables, block, size), None), zeros, blocks)[0]
+        return fold_blocks(
+            lambda x, _, block: x + score(tables, block, size), zeros, sources, width
+        )
 
     return tuned(
         lambda tuning: (
@@ -175,17 +166,34 @@ def sum_over_arcs(arcs: Arcs, term: Term, values: Any) -> Float[Array, "problems
         return arcs.sum_by_sender(term(own, other, arcs.weights[:, None]))
 
     count = len(jax.tree.leaves(values)[0])
-
-    def run(size: int) -> Array:
-        def cut(rows: Array) -> Array:
-            return jnp.pad(rows, [(0, -count % size), (0, 0)]).reshape(-1, size, arcs.num_nodes)
-
-        sums: Array = lax.map(_on_rows(sum_block), jax.tree.map(cut, values))
-        return sums.reshape(-1, arcs.num_nodes)[:count]
-
-    return tuned(
-        lambda tuning: min(count, max(1, 16 * tuning.block_entries // arcs.weights.size)), run
+    sums: Array = tuned(
+        lambda tuning: min(count, max(1, 16 * tuning.block_entries // arcs.weights.size)),
+        partial(map_blocks, _on_rows(sum_block), values),
     )
+    return sums
+
+
+def times_rows(links: Adjacency, vectors: Float[Array, "rows nodes"]) -> Float[Array, "rows nodes"]:
+    """A·x for each row x, with long sums in float64. `links` must come from `merged`."""
+    if isinstance(links, Matrix):
+        return matmul(vectors, links.weights.T)
+    products: Array = _sparse_times_rows(links, vectors)
+    return products
+
+
+@jax.custom_jvp
+def _sparse_times_rows(arcs: Arcs, vectors: Array) -> Array:
+    def multiply(table: NeighbourTable, block: Array) -> Array:
+        with wide_types():
+            return table.astype(jnp.float64).sum(product_term, widened(block)).astype(block.dtype)
+
+    return solve_in_blocks(multiply, arcs, vectors)
+
+
+@_sparse_times_rows.defjvp
+def _sparse_times_rows_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
+    _, slope = jax.jvp(lambda arcs, x: sum_over_arcs(arcs, product_term, x), primals, tangents)
+    return _sparse_times_rows(*primals), slope
 
 
 def _on_rows(function: Callable[[Any], Any]) -> Callable[[Any], Any]:

@@ -45,7 +45,7 @@ def simrank_similarity(
     edges = Edges.of(G, "weight")
 
     def iterate(graph: jaxnet.Graph) -> Iterate:
-        given = Input(graph).require_memory(5)
+        given = Input(graph).require_memory(5, remedy="take a smaller graph")
         numbers = np.array([importance_factor, tolerance, max_iterations], float)
         return given.evaluate(_step_until_close, *numbers)
 

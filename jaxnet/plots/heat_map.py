@@ -22,9 +22,10 @@ class HeatMap:
     A node's entry for itself would take up the colour scale, and is left out, as are infinite ones.
     """
 
-    def __init__(self, rows: Sequence[str], columns: Sequence[str]) -> None:
-        self.rows, self.columns = rows, columns
-        shape = (min(len(rows), MOST_CELLS), min(len(columns), MOST_CELLS))
+    def __init__(self, labels: Sequence[str], nodes: Sequence[int], others: Sequence[int]) -> None:
+        self.rows, self.columns = ([labels[node] for node in axis] for axis in (nodes, others))
+        self.others = np.asarray(others)
+        shape = (min(len(nodes), MOST_CELLS), min(len(others), MOST_CELLS))
         self.sums, self.counts = np.zeros(shape), np.zeros(shape)
 
     def watch(self, blocks: Iterable[RowBlock]) -> Iterator[RowBlock]:
@@ -32,15 +33,14 @@ class HeatMap:
         height, width = self.sums.shape
         cells = np.arange(len(self.columns)) * width // len(self.columns)
         done = 0
-        for nodes, block in blocks:
-            for node, values in zip(nodes, block, strict=True):
-                shown = np.isfinite(values)
-                shown[node] = False
+        for block in blocks:
+            for node, values, _ in zip(*block, strict=True):
+                shown = np.isfinite(values) & (self.others != node)
                 row = done * height // len(self.rows)
                 self.sums[row] += np.bincount(cells[shown], values[shown], width)
                 self.counts[row] += np.bincount(cells[shown], minlength=width)
                 done += 1
-            yield nodes, block
+            yield block
 
     def means(self) -> Float[np.ndarray, "rows columns"]:
         return self.sums / np.where(self.counts > 0, self.counts, np.nan)

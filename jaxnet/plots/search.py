@@ -7,11 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxnet.dynamics.searching.guidance import KINDS
 from jaxnet.dynamics.searching.navigability import PROGRESS, Outcome
 from jaxnet.plots.style import COLOURS, DASHES, figure_file
-
-COLOUR_OF = dict(zip(KINDS, COLOURS, strict=True))
 
 
 class Trace(NamedTuple):
@@ -44,8 +41,14 @@ def plot_searches(traces: Sequence[Trace], path: Path, *, title: str) -> None:
         lower.legend(handles=degree.lines, loc="outside lower center", ncols=5)
 
 
+def _colours(traces: Sequence[Trace]) -> list[str]:
+    """One for each kind of guidance."""
+    kinds = list(dict.fromkeys(trace.kind for trace in traces))
+    return [COLOURS[kinds.index(trace.kind) % len(COLOURS)] for trace in traces]
+
+
 def _draw_bars(axis: Any, traces: Sequence[Trace], values: Sequence[float], name: str) -> None:
-    colours = [COLOUR_OF[trace.kind] for trace in traces]
+    colours = _colours(traces)
     bars = axis.barh([trace.label for trace in traces], np.nan_to_num(values), color=colours)
     labels = ["no success" if np.isnan(value) else f"{value:.3f}" for value in values]
     axis.bar_label(bars, labels, padding=3)
@@ -57,7 +60,7 @@ def _draw_profiles(axis: Any, traces: Sequence[Trace], profiles: Sequence[Any]) 
     for number, (trace, profile) in enumerate(zip(traces, profiles, strict=True)):
         variant = sum(earlier.kind == trace.kind for earlier in traces[:number])
         dashes = DASHES[variant % len(DASHES)]
-        axis.plot(PROGRESS, profile, dashes, color=COLOUR_OF[trace.kind], label=trace.label)
+        axis.plot(PROGRESS, profile, dashes, color=_colours(traces)[number], label=trace.label)
     axis.set_ylim(bottom=0)
     axis.set_xlabel("progress along the successful paths")
     axis.set_xticks([0, 0.25, 0.5, 0.75, 1], ["source", "¼", "½", "¾", "target"])

@@ -1,17 +1,23 @@
 """Checks on the discount per step (α, fraction, damping, decay), so that walk sums converge."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxnet.core.checks import Check, require
+from jaxnet.core.hardware import map_batch
 from jaxnet.core.precision import epsilon, or_float64
 from jaxnet.core.tracing import without_gradient
 from jaxnet.graph.adjacency import Adjacency
 from jaxnet.proximity.spectral_radius import check_radius
 from jaxnet.solvers.spectrum.radius import leading_eigenvalue
 
+Result = TypeVar("Result")
+
+FRACTION = {"fraction": "α as a share of 1/λ₁"}
+FRACTION_OR_ALPHA = FRACTION | {"alpha": "α itself, which a graph without cycles needs"}
 WORST_ROUNDING = 2e-3
 """Rounding is amplified by 1/(1 - fraction). A fraction that takes it past this is refused."""
 
@@ -69,6 +75,13 @@ def discounts(
         limit=1 / upper,
         largest=largest / upper,
     )
-    # A refused α must not keep the steps running.
+    # A refused α must not keep the iteration running.
     alphas = jnp.where(check.passed, values, 0)
     return alphas, alphas * jnp.where(check.passed, upper, 0), [check]
+
+
+def for_each(function: Callable[..., Result], *discounts: Array) -> Result:
+    """`function(*discounts)`, with a leading axis if they are vectors."""
+    if not discounts[0].ndim:
+        return function(*discounts)
+    return map_batch(lambda each: function(*each), discounts)

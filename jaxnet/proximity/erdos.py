@@ -1,5 +1,7 @@
 """Generalized Erdős numbers."""
 
+import math
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -17,13 +19,12 @@ from jaxnet.core.tracing import is_traced, without_gradient
 from jaxnet.graph.adjacency import (
     Adjacency,
     normalized_whole,
-    undirected,
     without_loops,
 )
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import weak_labels
-from jaxnet.graph.measure import FEWER_ROWS, Input, Kernel
-from jaxnet.graph.rows import Rows
+from jaxnet.graph.measure import Input
+from jaxnet.graph.rows import Rows, one_hot
 from jaxnet.proximity.erdos_equation import Problem
 from jaxnet.proximity.erdos_newton import (
     PLAIN,
@@ -33,13 +34,25 @@ from jaxnet.proximity.erdos_newton import (
     Method,
     stalled,
 )
+from jaxnet.queries.declaration import (
+    PairMeasure,
+    RowSolver,
+    declare,
+)
+from jaxnet.queries.entries import entries
+from jaxnet.queries.request import FEWER, Request
 from jaxnet.solvers.fixed_point import Solution
 from jaxnet.solvers.implicit import solve_implicitly
 from jaxnet.solvers.refusal import differentiable_if
 
 TOL = 0.005
 MAX_STEPS = 200_000
+PLAIN_ARRAYS = 12
 MAX_POWER = 1000
+PARAMETERS = {
+    "tol": "the relative error, which sets the digits shown",
+    "power": "the exponent of the mean, by default 1",
+}
 
 
 class _StalledError(ConvergenceError):
@@ -57,11 +70,13 @@ def erdos_numbers(
     graph: GraphLike,
     *,
     rows: Any = None,
+    columns: Any = None,
+    pairs: Any = None,
     tol: Any = TOL,
     max_steps: Any = MAX_STEPS,
     accelerate: bool = True,
     power: Any = 1,
-) -> Float[Array, "... nodes"]:
+) -> Float[Array, "..."]:
     """E[i, j], the closeness from node j to the target i. Small is close.
 
     E[i, i] = 0, and otherwise E[i, j] = W_j / Σ_l w_jl / (E[i, l] + 1/w_jl), with W_j the total
@@ -69,7 +84,9 @@ def erdos_numbers(
 
     Args:
         graph: Undirected, weighted or not.
-        rows: Compute only these targets, in time and memory that grow with the edges.
+        rows: Compute only these targets, by index or label, with no n × n array.
+        columns: Keep only these columns. That takes the time of all the rows.
+        pairs: A tuple (i, j) of nodes, for only the entries [i, j]. Each i takes a row's time.
         tol: The iteration stops when one more step would move no E[i, j] by more than
             `tol` · W_j / Σ_l w_jl². That proves a relative error of at most `tol` in every entry.
         max_steps: Raise `ConvergenceError` after this many steps. Rows that stall, as across a
@@ -85,7 +102,8 @@ def erdos_numbers(
     Reference: G. Morrison, L. Dudte and L. Mahadevan, *Generalized Erdős numbers for network
     analysis* (2018).
     """
-    return _evaluate(converged_numbers, graph, rows, accelerate, tol, max_steps, power)  # type: ignore[no-any-return]
+    options = {"tol": tol, "max_steps": max_steps, "accelerate": accelerate, "power": power}
+    return entries(_NUMBERS, graph, rows, columns, pairs, **options)
 
 
 def solve_erdos_numbers(
@@ -105,17 +123,25 @@ def solve_erdos_numbers(
     >>> bool(solve_erdos_numbers(networkx.path_graph(9), max_steps=2).converged)
     False
     """
-    return _evaluate(_solution, graph, rows, accelerate, tol, max_steps, power)  # type: ignore[no-any-return]
+    given = _NUMBERS.input(graph)
+    rows, checks = given.select(rows)
+    given.require_memory(2 if accelerate else PLAIN_ARRAYS, given.count(rows), remedy=FEWER)
+    settings, sound = as_settings(given, tol, max_steps, power)
+    evaluate = partial(given.evaluate, _solution, rows, settings, checks=checks + sound)
+    solution: Solution = with_method(evaluate, (given.source, rows, settings), accelerate)
+    return solution
 
 
 def importance(
     graph: GraphLike,
     *,
     rows: Any = None,
+    columns: Any = None,
+    pairs: Any = None,
     tol: Any = TOL,
     max_steps: Any = MAX_STEPS,
     power: Any = 1,
-) -> Float[Array, "... nodes"]:
+) -> Float[Array, "..."]:
     """ψ[i, j] = 1/E[i, j], how important i is to j. It is 0 for j = i and across components.
 
     The arguments are those of `erdos_numbers`.
@@ -123,7 +149,9 @@ def importance(
     >>> importance([[0, 2, 0], [2, 0, 0], [0, 0, 0]])[0].round(2).tolist()
     [0.0, 2.0, 0.0]
     """
-    return _evaluate(importances, graph, rows, True, tol, max_steps, power)  # type: ignore[no-any-return]
+    return entries(
+        IMPORTANCE, graph, rows, columns, pairs, tol=tol, max_steps=max_steps, power=power
+    )
 
 
 def as_settings(given: Input, tol: Any, max_steps: Any, power: Any) -> tuple[Settings, list[Check]]:
@@ -141,71 +169,81 @@ def as_settings(given: Input, tol: Any, max_steps: Any, power: Any) -> tuple[Set
     return Settings(tol, max_steps, power), checks
 
 
-def _evaluate(
-    kernel: Kernel[Any], graph: GraphLike, rows: Any, accelerate: bool, *options: Any
-) -> Any:
-    given = Input(graph)
-    rows, checks = given.select(rows)
-    given.require_memory(2 if accelerate else 12, rows, remedy=FEWER_ROWS)
-    settings, sound = as_settings(given, *options)
+def _run(request: Request, tol: Any, max_steps: Any, power: Any, accelerate: bool = True) -> Any:
+    settings, checks = as_settings(request.given, tol, max_steps, power)
+    copies = 1 if accelerate else PLAIN_ARRAYS - 1
+    evaluate = partial(request.evaluate, settings, checks=checks, copies=copies)
+    return with_method(evaluate, (request.given.source, request.arrays, settings), accelerate)
+
+
+def with_method(evaluate: Callable[..., Any], inputs: Any, accelerate: bool = True) -> Any:
+    """For concrete `inputs`, Newton's method is compiled only once a graph needs it."""
     if not accelerate:
-        return given.evaluate(kernel, rows, settings, checks=checks + sound, method=PLAIN)
-    return evaluate_accelerated(given, kernel, rows, settings, checks=checks + sound)
-
-
-def evaluate_accelerated(
-    given: Input, kernel: Kernel[Any], *arrays: Any, checks: list[Check]
-) -> Any:
-    """For concrete input, Newton's steps are compiled only once a graph needs them."""
-    evaluate = partial(given.evaluate, kernel, *arrays, checks=checks)
+        return evaluate(method=PLAIN)
     # Inside `jit` even a constant is traced as soon as it is put on the device.
-    if is_traced((given.source, arrays, jax.device_put(0))):
+    if is_traced((inputs, jax.device_put(0))):
         return evaluate(method=TRACED)
     with suppress(_StalledError):
         return evaluate(method=WITHOUT_NEWTON)
     return evaluate(method=WITH_NEWTON)
 
 
-def _solution(
-    adjacency: Adjacency, rows: Int[Array, "..."] | None, settings: Settings, *, method: Method
-) -> tuple[Solution, list[Check]]:
-    adjacency, checks = undirected(adjacency, "erdos_numbers")
-    wanted = Rows.of(rows, adjacency.num_nodes)
-    targets, nodes = wanted.nodes, jnp.arange(adjacency.num_nodes, dtype=jnp.int32)
+def _prepare(
+    adjacency: Adjacency, settings: Settings, method: Method
+) -> tuple[Callable[[Array], tuple[Solution, list[Check]]], list[Check]]:
     links = without_loops(adjacency)
     scaled, unit, none_lost = normalized_whole(links)
-    checks.append(none_lost)
+    arcs, labels = scaled.sorted_arcs(), weak_labels(links)
     settings = settings._replace(max_steps=settings.max_steps.astype(jnp.int32))
     matrix_fits = links.num_nodes <= method.largest_matrix
-    problem = Problem(
-        scaled.sorted_arcs(), weak_labels(links), targets, unit, *settings, matrix_fits
-    )
-    solution = solve_implicitly(method.equation, problem)
+
+    def solve(targets: Int[Array, " rows"]) -> tuple[Solution, list[Check]]:
+        return _solve(Problem(arcs, labels, targets, unit, *settings, matrix_fits), method)
+
+    return solve, [none_lost]
+
+
+def _solve(problem: Problem, method: Method) -> tuple[Solution, list[Check]]:
+    solution, checks = solve_implicitly(method.equation, problem), []
     if method is WITHOUT_NEWTON:
-        checks.append(
-            require(~stalled(problem, solution).any(), "the iteration stalls", _StalledError)
-        )
-    unknown = problem.unknowns(targets)
+        stalls = stalled(problem, solution).any()
+        checks.append(require(~stalls, "the iteration stalls", _StalledError))
+    unknown = problem.unknowns(problem.targets)
     value = reciprocals(solution.value, unknown)
     squares = check_finite(
         4 * value.max() ** 2, "the derivatives overflow; narrow the weights' range"
     )
-    value = differentiable_if(squares, value) / unit
+    value = differentiable_if(squares, value) / problem.unit
     overflow = f"the Erdős numbers overflow; rescale the weights{or_float64(value.dtype)}"
     checks.append(require(jnp.isfinite(value).all(), overflow))
-    value = jnp.where(unknown | (targets[:, None] == nodes[None, :]), value, jnp.inf)
+    is_target = one_hot(problem.targets, problem.labels.size, bool)
     return Solution(
-        wanted.arrange(value),
+        jnp.where(unknown | is_target, value, jnp.inf),
         solution.converged.all(),
         solution.num_steps.max(),
         solution.residual.max(),
     ), checks
 
 
-def converged_numbers(
-    adjacency: Adjacency, rows: Array | None, settings: Settings, *, method: Method
+def _solution(
+    adjacency: Adjacency, rows: Int[Array, "..."] | None, settings: Settings, *, method: Method
+) -> tuple[Solution, list[Check]]:
+    wanted = Rows.of(rows, adjacency.num_nodes)
+    solve, checks = _prepare(adjacency, settings, method)
+    solution, more = solve(wanted.nodes)
+    return solution._replace(value=wanted.arrange(solution.value)), checks + more
+
+
+def _number_rows(
+    adjacency: Adjacency, settings: Settings, *, method: Method
+) -> tuple[RowSolver, list[Check]]:
+    solve, checks = _prepare(adjacency, settings, method)
+    return lambda targets: _if_converged(*solve(targets), settings), checks
+
+
+def _if_converged(
+    solution: Solution, checks: list[Check], settings: Settings
 ) -> tuple[Array, list[Check]]:
-    solution, checks = _solution(adjacency, rows, settings, method=method)
     unfinished = (
         "Erdős numbers did not converge: after {steps} steps the residual is {residual:.3g} "
         "and tol is {tol:.3g}; "
@@ -225,8 +263,29 @@ def converged_numbers(
     return solution.value, checks
 
 
-def importances(
-    adjacency: Adjacency, rows: Array | None, settings: Settings, *, method: Method
-) -> tuple[Array, list[Check]]:
-    numbers, checks = converged_numbers(adjacency, rows, settings, method=method)
-    return reciprocals(numbers, (numbers > 0) & (numbers < jnp.inf)), checks
+def importance_rows(
+    adjacency: Adjacency, settings: Settings, *, method: Method
+) -> tuple[RowSolver, list[Check]]:
+    solve, checks = _number_rows(adjacency, settings, method=method)
+
+    def invert(targets: Array) -> tuple[Array, list[Check]]:
+        numbers, more = solve(targets)
+        return reciprocals(numbers, (numbers > 0) & (numbers < jnp.inf)), more
+
+    return invert, checks
+
+
+_erdos = partial(
+    PairMeasure,
+    parameters=PARAMETERS,
+    needs_undirected=True,
+    arrays=2,
+    row_is_target=True,
+    run=_run,
+)
+_NUMBERS = declare(
+    _erdos("erdos", erdos_numbers, large_is_close=False, unreached=math.inf, rows=_number_rows)
+)
+IMPORTANCE = declare(
+    _erdos("importance", importance, large_is_close=True, unreached=0.0, rows=importance_rows)
+)

@@ -1,6 +1,8 @@
 """Resistance, first-passage times and the Laplacian's pseudoinverse."""
 
+import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -17,7 +19,6 @@ from jaxnet.graph.adjacency import (
     normalized,
     normalized_whole,
     strengths,
-    undirected,
     without_loops,
 )
 from jaxnet.graph.convert import GraphLike
@@ -29,47 +30,71 @@ from jaxnet.graph.labelling import (
     sum_by_label,
     weak_labels,
 )
-from jaxnet.graph.measure import Input
+from jaxnet.queries.declaration import (
+    PairMeasure,
+    declare,
+    dense_algebra,
+)
+from jaxnet.queries.entries import entries
 from jaxnet.solvers.cancellation import MOST_CANCELLATION, at_weak_nodes, differentiable_in_float64
 from jaxnet.solvers.handover import hand_over, only_if
 from jaxnet.solvers.passage import TRANSIENT, passage_costs
 from jaxnet.solvers.spanning_tree import tree_passage_costs, tree_resistances
 
-WORKING_ARRAYS = 5
 
-
-def resistance_distance(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
+def resistance_distance(
+    graph: GraphLike, *, rows: Any = None, columns: Any = None, pairs: Any = None
+) -> Float[Array, "..."]:
     """R[i, j] = L⁺[i, i] + L⁺[j, j] - 2 L⁺[i, j], with the weights as conductances.
 
-    The graph must be undirected. Self-loops have no effect, and R is infinite across components.
+    Self-loops have no effect, and R is infinite across components.
+
+    Args:
+        graph: Undirected, weighted or not.
+        rows, columns: Give only these, by index or label. The whole matrix is still computed.
+        pairs: A tuple (i, j) of nodes, for only the entries [i, j].
 
     >>> resistance_distance([[0, 1, 0], [1, 0, 0.25], [0, 0.25, 0]])[0].round(4).tolist()
     [0.0, 1.0, 5.0]
     """
-    return Input(graph).require_memory(WORKING_ARRAYS).evaluate(_resistance)
+    return entries(_RESISTANCE, graph, rows, columns, pairs)
 
 
-def laplacian_pinv(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
-    """L⁺, the pseudoinverse of L = diag(W) - A. The graph must be undirected.
+def laplacian_pinv(
+    graph: GraphLike, *, rows: Any = None, columns: Any = None, pairs: Any = None
+) -> Float[Array, "..."]:
+    """L⁺, the pseudoinverse of L = diag(W) - A.
 
     It is 0 across components. Errors are small relative to a component's largest entry.
+
+    Args:
+        graph: Undirected, weighted or not.
+        rows, columns: Give only these, by index or label. The whole matrix is still computed.
+        pairs: A tuple (i, j) of nodes, for only the entries [i, j].
 
     >>> laplacian_pinv([[0, 1], [1, 0]]).tolist()
     [[0.25, -0.25], [-0.25, 0.25]]
     """
-    return Input(graph).require_memory(WORKING_ARRAYS).evaluate(_pseudoinverse)
+    return entries(_PSEUDOINVERSE, graph, rows, columns, pairs)
 
 
-def mean_first_passage_time(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
+def mean_first_passage_time(
+    graph: GraphLike, *, rows: Any = None, columns: Any = None, pairs: Any = None
+) -> Float[Array, "..."]:
     """τ[i, j], the mean number of steps that a random walk takes from i to j, with τ[i, i] = 0.
 
     The walk follows an arc with probability proportional to its weight, self-loops included.
     τ is infinite unless the walk is certain to arrive.
 
+    Args:
+        graph: Directed or not, weighted or not.
+        rows, columns: Give only these, by index or label. The whole matrix is still computed.
+        pairs: A tuple (i, j) of nodes, for only the entries [i, j].
+
     >>> mean_first_passage_time([[0, 1, 0], [1, 0, 1], [0, 1, 0]])[0].round(4).tolist()
     [0.0, 1.0, 4.0]
     """
-    return Input(graph).require_memory(WORKING_ARRAYS).evaluate(passage_times)
+    return entries(_PASSAGE, graph, rows, columns, pairs)
 
 
 def _check_range(values: Array) -> Check:
@@ -77,9 +102,8 @@ def _check_range(values: Array) -> Check:
     return check_finite(values, f"{cause}; narrow the weights' range")
 
 
-def _finite_resistance(adjacency: Adjacency, measure: str) -> tuple[Array, Array, list[Check]]:
+def _finite_resistance(adjacency: Adjacency) -> tuple[Array, Array, list[Check]]:
     """R with zeros across components, and the components' labels."""
-    adjacency, checks = undirected(adjacency, measure)
     labels = weak_labels(adjacency)
     links = keep_arcs(without_loops(adjacency), joins_equal(adjacency, labels))
     scaled, unit, none_lost = normalized_whole(links)
@@ -87,7 +111,7 @@ def _finite_resistance(adjacency: Adjacency, measure: str) -> tuple[Array, Array
     weakly_cut = resistance.max() * strengths(scaled).max() > MOST_CANCELLATION
     resistance = hand_over(tree_resistances, weakly_cut, resistance, scaled.dense())
     resistance = jnp.where(_together(labels), resistance, 0) / unit
-    return resistance, labels, [*checks, none_lost, _check_range(resistance)]
+    return resistance, labels, [none_lost, _check_range(resistance)]
 
 
 @jax.custom_jvp
@@ -114,13 +138,13 @@ def _round_trips_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
 
 
 def _resistance(adjacency: Adjacency) -> tuple[Array, list[Check]]:
-    resistance, labels, checks = _finite_resistance(adjacency, "resistance_distance")
+    resistance, labels, checks = _finite_resistance(adjacency)
     return jnp.where(_together(labels), resistance, jnp.inf), checks
 
 
 def _pseudoinverse(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     """L⁺ = -J R J / 2 in each component, with J the centring matrix."""
-    resistance, labels, checks = _finite_resistance(adjacency, "laplacian_pinv")
+    resistance, labels, checks = _finite_resistance(adjacency)
     sizes = sum_by_label(jnp.ones(labels.shape, resistance.dtype), labels)
     means = (resistance / sizes[:, None]).sum(axis=1)
     overall = jnp.where(_together(labels), means[None, :] / sizes[:, None], 0).sum(axis=1)
@@ -157,7 +181,7 @@ def passage_times(
         return solve(tree_passage_costs, both_ways, *structure)[1]
 
     times, result = solve(passage_costs, *walk)
-    at_leaves = at_weak_nodes(adjacency.dense(), leaves_only=True)
+    at_leaves = at_weak_nodes(Matrix(adjacency.dense(), symmetric=False), leaves_only=True)
     cancellation = jnp.maximum(lax.stop_gradient(times).max() / len(times), at_leaves)
     result = hand_over(careful, cancellation > MOST_CANCELLATION, result, *walk)
     result = differentiable_in_float64(at_leaves if adjacency.symmetric else cancellation, result)
@@ -187,3 +211,16 @@ def _finite_times(
 
 def _together(labels: Int[Array, " nodes"]) -> Bool[Array, "nodes nodes"]:
     return labels[:, None] == labels[None, :]
+
+
+_dense = partial(
+    PairMeasure, arrays=5, cost=dense_algebra, large_is_close=False, unreached=math.inf
+)
+_undirected = partial(_dense, needs_undirected=True, symmetric=True)
+_RESISTANCE = declare(_undirected("resistance", resistance_distance, whole=_resistance))
+_PSEUDOINVERSE = declare(
+    _undirected(
+        "laplacian-pinv", laplacian_pinv, large_is_close=True, unreached=None, whole=_pseudoinverse
+    )
+)
+_PASSAGE = declare(_dense("first-passage", mean_first_passage_time, whole=passage_times))

@@ -1,8 +1,9 @@
 """Erdős numbers in which a step is as long as its own Erdős number."""
 
+import math
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -16,13 +17,17 @@ from jaxnet.graph.adjacency import (
     Arcs,
     normalized_whole,
     strengths,
-    undirected,
     without_loops,
 )
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import weak_labels
-from jaxnet.graph.measure import Input
 from jaxnet.graph.neighbours import NeighbourTable, Term, sum_over_arcs, with_table
+from jaxnet.queries.declaration import (
+    PairMeasure,
+    declare,
+    steps_over_pairs,
+)
+from jaxnet.queries.entries import entries
 from jaxnet.solvers import fixed_point, implicit, updates
 from jaxnet.solvers.fixed_point import Solution, Step
 
@@ -30,10 +35,17 @@ ACCELERATED_STEPS = 5000
 WORST_ERROR = 1e-5
 
 
-def self_consistent_erdos_numbers(graph: GraphLike) -> Float[Array, "*batch nodes nodes"]:
+def self_consistent_erdos_numbers(
+    graph: GraphLike, *, rows: Any = None, columns: Any = None, pairs: Any = None
+) -> Float[Array, "..."]:
     """Ẽ[i, j], from W_j / Ẽ[i, j] = w_ij² + Σ_{l≠i} w_jl / (Ẽ[i, l] + Ẽ[l, j]).
 
     The conventions are those of `erdos_numbers`, but rows depend on each other.
+
+    Args:
+        graph: Undirected, weighted or not.
+        rows, columns: Give only these, by index or label. The whole matrix is still computed.
+        pairs: A tuple (i, j) of nodes, for only the entries [i, j].
 
     >>> import networkx
     >>> round(float(self_consistent_erdos_numbers(networkx.complete_graph(10))[0, 1]), 4)
@@ -42,9 +54,7 @@ def self_consistent_erdos_numbers(graph: GraphLike) -> Float[Array, "*batch node
     Reference: G. Morrison, L. Dudte and L. Mahadevan, *Generalized Erdős numbers for network
     analysis* (2018).
     """
-    given = Input(graph)
-    given.require_memory(80 / given.dtype.itemsize)
-    return given.evaluate(_self_consistent)
+    return entries(_MEASURE, graph, rows, columns, pairs)
 
 
 class _Problem(NamedTuple):
@@ -55,7 +65,6 @@ class _Problem(NamedTuple):
 
 
 def _self_consistent(adjacency: Adjacency) -> tuple[Array, list[Check]]:
-    adjacency, checks = undirected(adjacency, "self_consistent_erdos_numbers")
     links = without_loops(adjacency)
     scaled, unit, none_lost = normalized_whole(links)
     labels, diagonal = weak_labels(links), jnp.eye(links.num_nodes, dtype=bool)
@@ -63,13 +72,27 @@ def _self_consistent(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     solution = implicit.solve_implicitly(_EQUATION, _Problem(scaled.sorted_arcs(), unknown))
     numbers = jnp.where(unknown, jnp.exp(solution.value) / unit, 0)
     return jnp.where(unknown | diagonal, numbers, jnp.inf), [
-        *checks,
         none_lost,
         implicit.check_converged(
             solution, "self_consistent_erdos_numbers", "narrow the weights' range"
         ),
         check_finite(numbers, "the Erdős numbers overflow; rescale the weights"),
     ]
+
+
+_MEASURE = declare(
+    PairMeasure(
+        "self-consistent",
+        self_consistent_erdos_numbers,
+        needs_undirected=True,
+        float64_arrays=10,
+        cost=steps_over_pairs,
+        large_is_close=False,
+        unreached=math.inf,
+        row_is_target=True,
+        whole=_self_consistent,
+    )
+)
 
 
 def _log_change(

@@ -13,30 +13,42 @@ from jaxnet.core.checks import Check
 from jaxnet.core.precision import matmul
 from jaxnet.graph.adjacency import Adjacency, transitions
 from jaxnet.graph.convert import GraphLike
-from jaxnet.graph.measure import Input
 from jaxnet.graph.neighbours import NeighbourTable, product_term, with_table
 from jaxnet.proximity.discount import check_discount
+from jaxnet.queries.declaration import (
+    PairMeasure,
+    declare,
+    steps_over_pairs,
+)
+from jaxnet.queries.entries import entries
+from jaxnet.queries.request import Request
 from jaxnet.solvers import implicit
 from jaxnet.solvers.fixed_point import Solution
 from jaxnet.solvers.walks import sum_of_series
 
 
-def simrank(graph: GraphLike, *, decay: Any = 0.9) -> Float[Array, "*batch nodes nodes"]:
+def simrank(
+    graph: GraphLike, *, decay: Any = 0.9, rows: Any = None, columns: Any = None, pairs: Any = None
+) -> Float[Array, "..."]:
     """S[i, j] is `decay` times the mean of S over the pairs that point to i and j; S[i, i] = 1.
 
     Args:
         graph: Directed or not. The mean is weighted, and it is 0 if nothing points to a node.
         decay: From 0 up to but not including 1.
+        rows, columns: Give only these, by index or label. The whole matrix is still computed.
+        pairs: A tuple (i, j) of nodes, for only the entries [i, j].
 
     >>> simrank([[0, 1, 0], [1, 0, 1], [0, 1, 0]], decay=0.5)[0].round(4).tolist()
     [1.0, 0.0, 0.5]
 
     Reference: G. Jeh and J. Widom, *SimRank: a measure of structural-context similarity* (2002).
     """
-    given = Input(graph)
-    given.require_memory(64 / given.dtype.itemsize)
-    decay = as_number(decay, "decay", given.dtype)
-    return given.evaluate(_simrank, decay, checks=check_discount(decay, "decay"))
+    return entries(_MEASURE, graph, rows, columns, pairs, decay=decay)
+
+
+def _run(request: Request, decay: Any) -> Any:
+    decay = as_number(decay, "decay", request.given.dtype)
+    return request.evaluate(decay, checks=check_discount(decay, "decay"))
 
 
 @jax.tree_util.register_dataclass
@@ -54,6 +66,22 @@ def _simrank(adjacency: Adjacency, decay: Array) -> tuple[Array, list[Check]]:
     solution = implicit.solve_implicitly(_SIMRANK, problem)
     check = implicit.check_converged(solution, "simrank", "the decay is too close to 1")
     return solution.value, [check]
+
+
+_MEASURE = declare(
+    PairMeasure(
+        "simrank",
+        simrank,
+        parameters={"decay": "the factor per step"},
+        float64_arrays=8,
+        cost=steps_over_pairs,
+        large_is_close=True,
+        unreached=0.0,
+        symmetric=True,
+        run=_run,
+        whole=_simrank,
+    )
+)
 
 
 def _change(problem: _SimRank, similarity: Array) -> Array:

@@ -1,11 +1,20 @@
 """Each node's closest others, by any pair measure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import jax
-from jax import Array
+import jax.numpy as jnp
+from jax import Array, lax
 from jaxtyping import Float, Int
+
+from jaxnet.core.arguments import as_count
+from jaxnet.graph.adjacency import merged, rows_of
+from jaxnet.graph.convert import GraphLike
+from jaxnet.graph.labelling import weak_labels
+from jaxnet.queries.matrix import PairMatrix
+from jaxnet.queries.request import Request, find_measure
 
 
 @jax.tree_util.register_dataclass
@@ -22,3 +31,72 @@ class Nearest:
 
     def __iter__(self) -> Iterator[Array]:
         return iter((self.nodes, self.values))
+
+
+def nearest(
+    measure: Callable[..., Array],
+    graph: GraphLike,
+    k: int,
+    *,
+    rows: Any = None,
+    unlinked: bool = False,
+    **parameters: Any,
+) -> Nearest:
+    """The `k` closest other nodes in each row of `measure(graph, **parameters)`, closest first.
+
+    Nodes that are out of reach, with the similarity 0, an infinite distance or in another
+    component, are left out. Their places hold the node -1 and the measure's farthest value.
+    Katz similarity is ranked by its logarithm, so the order is right even where it underflows.
+
+    Args:
+        measure: Any measure of pairs, such as `katz_similarity`.
+        graph: As the measure takes it.
+        k: The number of places per row.
+        rows: Only these nodes' closest, by index or label.
+        unlinked: Leave out the nodes that the row's node points to, as for suggesting new links.
+        **parameters: Those of the measure.
+
+    >>> from jaxnet import hop_distances
+    >>> chain = [[0, 1, 0], [0, 0, 1], [0, 0, 0]]
+    >>> nearest(hop_distances, chain, 2).nodes.tolist()
+    [[1, 2], [2, -1], [-1, -1]]
+    """
+    declared, parameters = find_measure(measure, parameters)
+    given, k = declared.input(graph), as_count(k, "k", minimum=1)
+    rows, checks = given.select(rows)
+    exponentiate = not parameters.get("log", True)
+    if exponentiate:
+        parameters["log"] = True
+    static = {"k": k, "unlinked": bool(unlinked), "exponentiate": exponentiate}
+    request = Request(declared, given, _nearest, (rows,), checks, (given.count(rows), k), static)
+    found: Nearest = request.run(**parameters)
+    return found
+
+
+def _nearest(
+    matrix: PairMatrix, rows: Array | None, *, k: int, unlinked: bool, exponentiate: bool
+) -> Nearest:
+    measure, adjacency = matrix.measure, matrix.adjacency
+    everyone = jnp.arange(adjacency.num_nodes, dtype=jnp.int32)
+    links, components = merged(adjacency), weak_labels(adjacency)
+    sign = 1 if measure.large_is_close else -1
+    by_logarithm = matrix.static.get("log", False)
+    farthest = -sign * jnp.inf if by_logarithm or measure.unreached is None else measure.unreached
+
+    def closest(nodes: Array, block: Array) -> tuple[Array, Array]:
+        allowed = everyone[None, :] != nodes[:, None]
+        if measure.unreached is None:
+            allowed &= components[None, :] == components[nodes][:, None]
+        if unlinked:
+            allowed &= rows_of(links, nodes) == 0
+        block = jnp.where(jnp.broadcast_to(allowed, block.shape), block, farthest)
+        spare = [(0, 0)] * (block.ndim - 1) + [(0, max(0, k - everyone.size))]
+        block = jnp.pad(block, spare, constant_values=farthest)
+        _, others = lax.top_k(sign * lax.stop_gradient(block), k)
+        values = jnp.take_along_axis(block, others, axis=-1)
+        is_spare = values == farthest
+        return jnp.where(is_spare, -1, others), jnp.where(is_spare, farthest, values)
+
+    nodes, values = matrix.reduce_rows(closest, rows)
+    rows = jnp.broadcast_to(everyone if rows is None else rows, nodes.shape[:-1])
+    return Nearest(nodes, jnp.exp(values) if exponentiate else values, rows)

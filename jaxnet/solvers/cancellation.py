@@ -7,6 +7,7 @@ from jaxtyping import Float
 
 from jaxnet.core.checks import require
 from jaxnet.core.precision import epsilon
+from jaxnet.graph.adjacency import Adjacency, strengths
 from jaxnet.solvers.refusal import differentiable_if
 
 MOST_CANCELLATION = 4e3
@@ -14,10 +15,10 @@ MOST_CANCELLATION = 4e3
 WORST_ROUNDING = 1e-3
 
 
-def at_weak_nodes(weights: Float[Array, "n n"], *, leaves_only: bool) -> Float[Array, ""]:
+def at_weak_nodes(links: Adjacency, *, leaves_only: bool) -> Float[Array, ""]:
     """A node's weights cancel in its shares w/W. At a leaf, nothing is left of their derivative."""
-    weights = lax.stop_gradient(weights)
-    strength, degree = weights.sum(axis=1), (weights > 0).sum(axis=1, dtype=jnp.int32)
+    links = lax.stop_gradient(links)
+    strength, degree = strengths(links), links.sum_by_sender((links.weights > 0).astype(jnp.int32))
     counted = degree == 1 if leaves_only else degree > 0
     return strength.max() / jnp.where(counted, strength, jnp.inf).min()
 

@@ -1,17 +1,21 @@
 """Means of a matrix over blocks of nodes."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from jaxnet.core.arguments import as_count, as_floats
-from jaxnet.core.checks import enforce, require, spoil
+from jaxnet.core.checks import Check, enforce, require, spoil
 from jaxnet.core.segments import segment_sum
 from jaxnet.core.tracing import on_host_if_possible
+from jaxnet.graph.convert import GraphLike
+from jaxnet.queries.matrix import PairMatrix
+from jaxnet.queries.request import Request, find_measure
 from jaxnet.statistics.samples import as_mask
 
 
@@ -39,32 +43,94 @@ def block_means(
         )
     if where is not None:
         where = as_mask(where, matrix.shape)
-    message = f"labels must be between 0 and {num_blocks - 1}, but one is {{label}}"
-    valid = enforce([require((labels >= 0) & (labels < num_blocks), message, label=labels)])
+    valid = enforce([_check_labels(labels, num_blocks)])
     return spoil(_block_means(matrix, labels, where, num_blocks, diagonal), valid, inputs=matrix)  # type: ignore[no-any-return]
+
+
+def mean_proximity(
+    measure: Callable[..., Array],
+    graph: GraphLike,
+    labels: Any,
+    *,
+    num_blocks: int,
+    **parameters: Any,
+) -> Float[Array, "... blocks blocks"]:
+    """`block_means` of `measure(graph, **parameters)`, with no n × n array if it has a row form.
+
+    Args:
+        measure: Any measure of pairs, such as `katz_similarity`.
+        graph: As the measure takes it.
+        labels: Each node's block, from 0 to `num_blocks` - 1.
+        num_blocks: The number of blocks.
+        **parameters: Those of the measure.
+
+    >>> from jaxnet import hop_distances
+    >>> path = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+    >>> mean_proximity(hop_distances, path, [0, 0, 1], num_blocks=2).tolist()
+    [[1.0, 1.5], [1.5, nan]]
+    """
+    declared, parameters = find_measure(measure, parameters)
+    given, num_blocks = declared.input(graph), as_count(num_blocks, "num_blocks", minimum=1)
+    _, labels = on_host_if_possible(given.in_node_order(labels, "labels"))
+    if labels.shape != (given.num_nodes,) or labels.dtype.kind not in "iu":
+        raise ValueError(
+            f"expected one integer label for each of {given.num_nodes} nodes, but got "
+            f"{labels.dtype} labels of shape {labels.shape}"
+        )
+    checks, static = [_check_labels(labels, num_blocks)], {"num_blocks": num_blocks}
+    shape = (given.num_nodes, num_blocks)
+    means: Array = Request(declared, given, _means, (labels,), checks, shape, static).run(
+        **parameters
+    )
+    return means
+
+
+def _check_labels(labels: Any, num_blocks: int) -> Check:
+    message = f"labels must be between 0 and {num_blocks - 1}, but one is {{label}}"
+    return require((labels >= 0) & (labels < num_blocks), message, label=labels)
+
+
+def _sum_along(values: Array, axis: int, labels: Int[Array, " nodes"], num_blocks: int) -> Array:
+    """Sums by scattering: in a product, one infinite entry would make other blocks NaN."""
+    # Labels out of range are refused, but if they are traced this still runs.
+    labels = jnp.clip(labels.astype(jnp.int32), 0, num_blocks - 1)
+    return jnp.moveaxis(segment_sum(jnp.moveaxis(values, axis, 0), labels, num_blocks), 0, axis)
+
+
+def _num_pairs(labels: Array, num_blocks: int, diagonal: bool, dtype: Any) -> Array:
+    sizes = _sum_along(jnp.ones(labels.shape, dtype), 0, labels, num_blocks)
+    return jnp.outer(sizes, sizes) - (0 if diagonal else jnp.diag(sizes))
+
+
+def _quotients(sums: Array, counts: Array) -> Array:
+    counts = jnp.broadcast_to(counts, sums.shape)
+    return jnp.where(counts > 0, sums / jnp.maximum(counts, 1), jnp.nan)
+
+
+def _means(matrix: PairMatrix, labels: Int[Array, " nodes"], *, num_blocks: int) -> Array:
+    def sum_rows(nodes: Array, block: Array) -> Array:
+        others = nodes[:, None] != jnp.arange(labels.size, dtype=jnp.int32)[None, :]
+        block = jnp.where(jnp.broadcast_to(others, block.shape), block, 0)
+        return _sum_along(block, -1, labels, num_blocks)
+
+    sums = _sum_along(matrix.reduce_rows(sum_rows, None), -2, labels, num_blocks)
+    return _quotients(sums, _num_pairs(labels, num_blocks, False, sums.dtype))
 
 
 @partial(jax.jit, static_argnums=(3, 4))
 def _block_means(
     matrix: Array, labels: Array, where: Array | None, num_blocks: int, diagonal: bool
 ) -> Array:
-    """Sums by scattering rows: in a product, one infinite entry would make other blocks NaN."""
     dtype = matrix.dtype if matrix.dtype.itemsize >= 4 else jnp.float32
-    # Labels out of range are refused, but if they are traced this still runs.
-    labels = jnp.clip(labels.astype(jnp.int32), 0, num_blocks - 1)
 
     def block_sums(values: Array) -> Array:
-        by_row = segment_sum(jnp.moveaxis(values.astype(dtype), -2, 0), labels, num_blocks)
-        by_both = segment_sum(jnp.moveaxis(by_row, -1, 0), labels, num_blocks)
-        return jnp.moveaxis(by_both, (1, 0), (-2, -1))
+        by_row = _sum_along(values.astype(dtype), -2, labels, num_blocks)
+        return _sum_along(by_row, -1, labels, num_blocks)
 
     counted = jnp.broadcast_to(diagonal | ~jnp.eye(labels.size, dtype=bool), matrix.shape)
     if where is None:
-        sizes = segment_sum(jnp.ones(labels.shape, dtype), labels, num_blocks)
-        counts = jnp.outer(sizes, sizes) - (0 if diagonal else jnp.diag(sizes))
-        counts = jnp.broadcast_to(counts, (*matrix.shape[:-2], num_blocks, num_blocks))
+        counts = _num_pairs(labels, num_blocks, diagonal, dtype)
     else:
         counted = counted & jnp.broadcast_to(where, matrix.shape)
         counts = block_sums(counted)
-    means = block_sums(jnp.where(counted, matrix, 0)) / jnp.maximum(counts, 1)
-    return jnp.where(counts > 0, means, jnp.nan).astype(matrix.dtype)
+    return _quotients(block_sums(jnp.where(counted, matrix, 0)), counts).astype(matrix.dtype)

@@ -9,9 +9,9 @@ from references import published
 from scipy.stats import spearmanr
 
 from jaxnet.cli.commands import centrality
-from jaxnet.cli.measures import CENTRALITIES
 from jaxnet.cli.output import with_digits
 from jaxnet.plots import agreement
+from jaxnet.queries.declaration import CENTRALITIES
 
 pytestmark = pytest.mark.unoptimized
 
@@ -63,7 +63,7 @@ def test_all_leaves_out_what_is_undefined(jaxnet_command):
 
 def test_a_large_network_gets_the_quick_tolerance_and_its_digits(jaxnet_command, monkeypatch):
     """In three blocks of targets, the last of them padded."""
-    monkeypatch.setattr(centrality, "BLOCK_ENTRIES", 1)
+    monkeypatch.setattr("jaxnet.queries.parts.PART_ENTRIES", 1)
     graph = nx.karate_club_graph()
     graph.add_edge(3, 3, weight=2)
     nx.write_weighted_edgelist(graph, "karate.txt")
@@ -142,7 +142,7 @@ def test_the_political_blogs(jaxnet_command):
     path = published("polblogs.gml")
     jaxnet_command("centrality", path, "--measure", "all", "--out", "all.csv")
     table = columns("all.csv")
-    assert list(table) == ["node", *CENTRALITIES]
+    assert list(table) == ["node", *centrality.ALL]
     for name in CENTRALITIES:
         best = np.argsort(-np.array(table[name], float))[:10]
         assert "dailykos.com" in [table["node"][node] for node in best]

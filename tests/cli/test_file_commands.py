@@ -9,7 +9,6 @@ import xarray
 from references import KITE, assert_close, published
 
 import jaxnet
-from jaxnet.cli.commands import proximity
 from jaxnet.plots import heat_map
 
 pytestmark = pytest.mark.unoptimized
@@ -74,7 +73,7 @@ def test_matrices_keep_their_labels(jaxnet_command, kite):
 
 
 def test_rows_in_several_blocks_of_the_largest_component(jaxnet_command, monkeypatch):
-    monkeypatch.setattr(proximity, "BLOCK_ENTRIES", 1)
+    monkeypatch.setattr("jaxnet.queries.parts.PART_ENTRIES", 1)
     Path("edges.txt").write_text("x y\n" * 2 + "".join(f"{k} {k + 1}\n" for k in range(20)))
     options = ["--no-header", "--directed", "--largest-component", "--out", "all.npy"]
     notices = jaxnet_command("proximity", "edges.txt", *options).err
@@ -120,8 +119,9 @@ def test_a_heat_map_averages_finite_entries_off_the_diagonal(monkeypatch):
     monkeypatch.setattr(heat_map, "MOST_CELLS", 2)
     matrix = np.arange(16.0).reshape(4, 4)
     matrix[2:, :2] = matrix[0, 2] = np.inf
-    picture = heat_map.HeatMap("abcd", "abcd")
-    assert len(list(picture.watch([([0, 1, 2], matrix[:3]), ([3], matrix[3:])]))) == 2
+    picture = heat_map.HeatMap("abcd", range(4), range(4))
+    blocks = [(nodes, matrix[nodes], matrix[nodes]) for nodes in ([0, 1, 2], [3])]
+    assert len(list(picture.watch(blocks))) == 2
     np.testing.assert_allclose(picture.means(), [[2.5, 16 / 3], [np.nan, 12.5]])
 
 

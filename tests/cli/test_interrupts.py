@@ -11,7 +11,9 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals"
 ENDLESS = """
 import errno, pathlib, signal, threading, time
 import jax, jaxnet
-from jaxnet.cli import interrupts, measures
+from jaxnet.cli import interrupts
+from jaxnet.queries.declaration import PAIR_MEASURES
+from dataclasses import replace
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it in background jobs.
 inside = threading.Event()
@@ -29,7 +31,7 @@ def endless(start):
     return program(start)
 """
 MEASURE = f"""{ENDLESS}
-measures.PAIR_MEASURES["hops"] = measures.Measure(lambda graph: endless(0))
+PAIR_MEASURES["hops"] = replace(PAIR_MEASURES["hops"], function=lambda graph, rows: endless(0))
 """
 SWEEP = f"""{ENDLESS}
 interrupts.UNWINDING_SECONDS = 3600

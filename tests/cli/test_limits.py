@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import networkx as nx
 import pytest
 
-from jaxnet.cli.measures import CENTRALITIES, Measure
 from jaxnet.core.notices import warn
+from jaxnet.queries.declaration import CENTRALITIES, Measure
 
 pytestmark = pytest.mark.unoptimized
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's limits and locales")
@@ -61,7 +61,7 @@ def test_accented_labels_in_an_ascii_locale(jaxnet_process):
 @pytest.fixture
 def with_degree(jaxnet_command, monkeypatch):
     def run(function, *options, **mode):
-        monkeypatch.setitem(CENTRALITIES, "degree", Measure(function))
+        monkeypatch.setitem(CENTRALITIES, "degree", Measure("degree", function))
         Path("edges.txt").write_text("a b\nb c\n")
         return jaxnet_command("centrality", "edges.txt", "--measure", *options, **mode)
 
@@ -78,7 +78,9 @@ def test_running_out_of_device_memory(with_degree):
 
 def test_all_leaves_out_what_runs_out_of_memory(with_degree, monkeypatch):
     for name in set(CENTRALITIES) - {"degree"}:
-        monkeypatch.setitem(CENTRALITIES, name, Measure(lambda graph: jnp.ones(graph.num_nodes)))
+        monkeypatch.setitem(
+            CENTRALITIES, name, Measure(name, lambda graph: jnp.ones(graph.num_nodes))
+        )
     output = with_degree(too_large, "all")
     assert output.err.startswith("jaxnet: left out degree: out of memory")
     assert output.out.split()[:2] == ["node", "erdos"]

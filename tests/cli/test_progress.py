@@ -9,8 +9,8 @@ import pytest
 
 import jaxnet
 from jaxnet.cli import forecast, output, progress
-from jaxnet.cli.blocks import cut
-from jaxnet.cli.measures import CENTRALITIES, Measure
+from jaxnet.queries.declaration import CENTRALITIES, Measure, dense_algebra
+from jaxnet.queries.parts import cut
 
 pytestmark = pytest.mark.unoptimized
 
@@ -70,7 +70,7 @@ def test_a_long_command_tells_a_log_how_long_is_left(jaxnet_command, monkeypatch
         assert line.startswith("degree: 0% after ")
         return np.ones(graph.num_nodes)
 
-    monkeypatch.setitem(CENTRALITIES, "degree", Measure(slow, cost=forecast.dense_algebra))
+    monkeypatch.setitem(CENTRALITIES, "degree", Measure("degree", slow, cost=dense_algebra))
     Path("edges.txt").write_text("a b\n")
     printed = jaxnet_command("centrality", "edges.txt", "--measure", "degree").out
     assert printed.split() == ["node", "degree", "a", "1", "b", "1"]
@@ -85,8 +85,9 @@ def test_a_terminals_status_line_gives_way_to_a_notice(capsys):
 
 
 @pytest.mark.parametrize(("total", "most"), [(1, 0), (34, 1), (1000, 90), (5242, 400), (70, 10**6)])
-def test_blocks_cover_everything_in_one_shape(total, most):
-    blocks = list(cut(range(total), most))
+def test_blocks_cover_everything_in_one_shape(total, most, monkeypatch):
+    monkeypatch.setattr("jaxnet.queries.parts.PART_ENTRIES", most)
+    blocks = list(cut(range(total), 1))
     assert [item for block in blocks for item in block.items] == list(range(total))
     assert all(set(block.padded) == set(block.items) for block in blocks)
     (size,) = {block.padded.size for block in blocks}

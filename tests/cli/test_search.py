@@ -29,7 +29,7 @@ def table(text):
 
 @pytest.mark.slow
 def test_default_kinds_and_what_is_left_out(run, monkeypatch):
-    monkeypatch.setattr(command, "RESISTANCE_LIMIT", 10)
+    monkeypatch.setattr(command, "WORTH_A_REHEARSAL", 0)
     result = run("--plot")
     rows = table(result.out)
     assert list(rows) == ["guidance", "erdos", "simsek-jensen", "degree", "none"]
@@ -82,7 +82,7 @@ def test_mistakes(run, options, message):
 
 
 def test_agents_in_several_blocks(run, monkeypatch):
-    monkeypatch.setattr(command, "BLOCK_ENTRIES", 1)
+    monkeypatch.setattr("jaxnet.queries.parts.PART_ENTRIES", 1)
     result = run("--guidance", "hops", "--agents", "41")
     assert table(result.out)["hops"][:2] == ["1.000", "1.000"]
     assert "615 searches for 15 targets" in result.err

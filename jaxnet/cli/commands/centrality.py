@@ -1,5 +1,6 @@
 """`jaxnet centrality`."""
 
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,8 +10,7 @@ import jax
 import numpy as np
 from jaxtyping import Float
 
-from jaxnet.cli.blocks import BLOCK_ENTRIES, cut
-from jaxnet.cli.measures import CENTRALITIES, Computation, parameter_options, prepare
+from jaxnet.cli.measures import Computation, parameter_options, prepare
 from jaxnet.cli.output import (
     check_destination,
     explain,
@@ -25,7 +25,10 @@ from jaxnet.core.checks import ConvergenceError
 from jaxnet.core.hardware import is_out_of_memory
 from jaxnet.io.network import Network
 from jaxnet.plots.agreement import plot_agreement
+from jaxnet.queries.declaration import CENTRALITIES
 
+DEFAULTS = ("degree", "erdos", "pagerank")
+ALL = tuple(dict.fromkeys([*DEFAULTS, *CENTRALITIES]))
 LARGE = 2000
 """Past this many nodes, seven digits of every Erdős number are not worth their time."""
 
@@ -35,9 +38,9 @@ LARGE = 2000
 @click.option(
     "--measure",
     "typed",
-    type=click.Choice([*CENTRALITIES, "all"]),
+    type=click.Choice([*ALL, "all"]),
     multiple=True,
-    default=("degree", "erdos", "pagerank"),
+    default=DEFAULTS,
     show_default=True,
     help="One or more.",
 )
@@ -55,7 +58,7 @@ def centrality(
 ) -> None:
     """Score the nodes of FILE, and rank them by the first measure."""
     check_destination("--out", out, [".csv"])
-    names = list(dict.fromkeys(n for t in typed for n in (CENTRALITIES if t == "all" else [t])))
+    names = list(dict.fromkeys(n for t in typed for n in (ALL if t == "all" else [t])))
     if plot is not None and len(names) < 2:
         raise ValueError("--plot compares measures, so give at least two")
     large = network.graph.num_nodes > LARGE
@@ -112,12 +115,7 @@ def _left_out_on_failure(name: str, *, unless: bool) -> Iterator[None]:
 def _scores(
     computation: Computation, progress: Progress, title: str
 ) -> Float[np.ndarray, " nodes"]:
-    part, size = computation.measure.part, computation.network.graph.num_nodes
-    if part is None:
+    if "rows" not in inspect.signature(computation.measure.function).parameters:
         return computation.whole(progress, title)
-    progress.begin(title)
-    scores = np.zeros(size)
-    for block in cut(range(size), BLOCK_ENTRIES // size):
-        scores += computation.call(part, nodes=block.padded)
-        progress.reach(block.share)
-    return scores
+    parts = computation.by_rows(progress, title, range(computation.network.graph.num_nodes))
+    return np.concatenate([scores for _, scores in parts])

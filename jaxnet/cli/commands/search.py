@@ -11,8 +11,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 import jaxnet
-from jaxnet.cli.blocks import BLOCK_ENTRIES, Block, cut
-from jaxnet.cli.forecast import dense_algebra, forecast
+from jaxnet.cli.forecast import WORTH_A_REHEARSAL, forecast
 from jaxnet.cli.measures import notify_of_ignored_weights
 from jaxnet.cli.output import check_destination, notify, plot_option, show_table
 from jaxnet.cli.progress import Progress, with_progress
@@ -20,7 +19,7 @@ from jaxnet.cli.reading import network_command
 from jaxnet.core.arguments import MAX_INDEX, as_rate
 from jaxnet.core.checks import enforce
 from jaxnet.core.hardware import free_memory
-from jaxnet.dynamics.searching.guidance import KINDS, shared_neighbours
+from jaxnet.dynamics.searching.guidance import all_kinds, ignores_weights, shared_neighbours
 from jaxnet.dynamics.searching.navigability import (
     Outcome,
     Pairs,
@@ -30,13 +29,11 @@ from jaxnet.dynamics.searching.navigability import (
 )
 from jaxnet.io.network import Network
 from jaxnet.plots.search import Trace, plot_searches
+from jaxnet.queries.declaration import PAIR_MEASURES, PairMeasure
+from jaxnet.queries.parts import Part, cut, is_best_whole
 
-DEFAULT_KINDS = [kind for kind in KINDS if kind != "hops"]
+DEFAULT_KINDS = ("katz", "erdos", "resistance", "simsek-jensen", "degree", "none")
 DEFAULT_FRACTIONS = (0.05, 0.5, 0.9, 0.99)
-NEED_UNDIRECTED = ("erdos", "resistance")
-IGNORE_WEIGHTS = ("simsek-jensen", "degree", "hops")
-RESISTANCE_LIMIT = 3000
-"""Resistance has no single rows. Up to this many nodes, all pairs take seconds."""
 COUNT: dict[str, Any] = {"type": click.IntRange(1, MAX_INDEX), "metavar": "N", "show_default": True}
 
 
@@ -58,9 +55,9 @@ class Guide(NamedTuple):
 @click.option(
     "--guidance",
     "kinds",
-    type=click.Choice(list(KINDS)),
+    type=click.Choice(all_kinds()),
     multiple=True,
-    help="May be repeated.  [default: all but hops]",
+    help=f"May be repeated.  [default: {', '.join(DEFAULT_KINDS)}]",
 )
 @click.option(
     "--fraction",
@@ -129,8 +126,9 @@ def search(
         degrees = jaxnet.search_guidance(graph, "degree", pairs.targets)
         profiled = [degrees, shared_neighbours(graph, pairs.targets)]
     for number, guide in enumerate(guides):
-        if guide.kind == "resistance" and guide.requested:
-            progress.begin("resistance", _resistance_seconds(network))
+        measure = PAIR_MEASURES.get(guide.kind)
+        if measure and not measure.rows and guide.requested:
+            progress.begin(guide.kind, _seconds_for_all_pairs(network, measure))
         elif progress.stage.name != "searching":
             progress.begin("searching")
         guiding, walking = (_part_of(progress, 2 * number + k, 2 * len(guides)) for k in (0, 1))
@@ -142,7 +140,7 @@ def search(
         if plot:
             means = (along_paths(pairs, searches, values) for values in profiled)
             traces.append(Trace(guide.kind, guide.label, outcome, *means))
-    blind = [guide.kind for guide, _ in results if guide.kind in IGNORE_WEIGHTS]
+    blind = [guide.kind for guide, _ in results if ignores_weights(guide.kind)]
     notify_of_ignored_weights(network, [*blind, "stretch"])
     sample = f"{pairs.sources.size:,} searches for {pairs.targets.size:,} targets"
     for notice in [*dict.fromkeys(notices), f"each line is from the same {sample}"]:
@@ -164,9 +162,10 @@ def _require_memory(num_nodes: int, num_targets: int, agents: int, max_hops: int
         )
 
 
-def _resistance_seconds(network: Network) -> float | None:
-    undirected = replace(network, graph=network.graph.to_undirected())
-    return forecast(jaxnet.resistance_distance, undirected, dense_algebra)
+def _seconds_for_all_pairs(network: Network, measure: PairMeasure) -> float | None:
+    if measure.needs_undirected:
+        network = replace(network, graph=network.graph.to_undirected())
+    return forecast(measure.function, network, measure.cost) if measure.cost else None
 
 
 def _part_of(progress: Progress, number: int, count: int) -> Callable[[float], None]:
@@ -201,25 +200,25 @@ def _guidance(
     reach: Callable[[float], None],
 ) -> Float[np.ndarray, "targets nodes"] | None:
     """None if it is left out. Notices are collected, since several guides may give the same."""
-    kind, everyone = guide.kind, range(targets.size)
-    if kind == "resistance" and graph.num_nodes > RESISTANCE_LIMIT and not guide.requested:
+    kind, measure, everyone = guide.kind, PAIR_MEASURES.get(guide.kind), range(targets.size)
+    at_once = is_best_whole(measure, 0, graph.num_nodes)
+    is_dear = at_once and measure and measure.cost and measure.cost(graph) > WORTH_A_REHEARSAL
+    if is_dear and not guide.requested:
         notices.append(
-            f"left out resistance as too costly: it needs all pairs of {graph.num_nodes:,} "
-            "nodes; --guidance resistance tries it anyway"
+            f"left out {kind} as too costly: it needs all pairs of {graph.num_nodes:,} "
+            f"nodes; --guidance {kind} tries it anyway"
         )
         return None
-    if graph.directed and kind in NEED_UNDIRECTED:
+    if graph.directed and measure and measure.needs_undirected:
         notices.append(
             f"{kind} is undefined on a directed graph, so it is computed with the larger "
             "weight of each pair; agents still follow the arcs"
         )
         graph = graph.to_undirected()
-    blocks = list(cut(everyone, BLOCK_ENTRIES // graph.num_nodes))
-    if kind == "resistance":  # Each block would compute all pairs again.
-        blocks = [Block(everyone, np.array(everyone), 1)]
+    parts = [Part(everyone, np.array(everyone), 1)] if at_once else cut(everyone, graph.num_nodes)
     guidance = np.empty(known.shape)
     try:
-        for _, rows, share in blocks:
+        for _, rows, share in parts:
             guidance[rows] = jaxnet.search_guidance(
                 graph, kind, targets[rows], known=known[rows], **guide.options
             )
@@ -243,7 +242,7 @@ def _send_agents(
 ) -> jaxnet.Searches:
     num_targets, agents = pairs.sources.shape
     parts = []
-    for block in cut(range(agents), 8 * BLOCK_ENTRIES // (num_targets * rules["max_hops"])):
+    for block in cut(range(agents), -(-num_targets * rules["max_hops"] // 8)):
         sources = pairs.sources[:, block.padded]
         searches = jaxnet.search(key, graph, guidance, sources, pairs.targets, **rules)
         parts.append([np.asarray(field)[:, : len(block.items)] for field in searches])

@@ -1,6 +1,7 @@
 """What an agent knows: each measure with the sign and the direction that lead to a target."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -13,17 +14,14 @@ from jaxnet.core.checks import Check, enforce, require, spoil
 from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.graph.adjacency import Adjacency, strengths, without_loops
 from jaxnet.graph.container import Graph
-from jaxnet.graph.convert import GraphLike, graph_or_matrix
-from jaxnet.graph.hops import hop_distances, unweighted
+from jaxnet.graph.convert import GraphLike
+from jaxnet.graph.hops import unweighted
 from jaxnet.graph.measure import Input
 from jaxnet.graph.neighbours import product_term, sum_over_arcs
-from jaxnet.graph.rows import Rows
+from jaxnet.graph.rows import Rows, one_hot
 from jaxnet.graph.structure import degrees
-from jaxnet.proximity.erdos import erdos_numbers
-from jaxnet.proximity.katz import katz_similarity
-from jaxnet.proximity.laplacian import resistance_distance
-
-DEFAULT_FRACTION = 0.05
+from jaxnet.queries.declaration import PAIR_MEASURES, PairMeasure
+from jaxnet.queries.request import own_parameters
 
 
 def search_guidance(
@@ -35,11 +33,13 @@ def search_guidance(
         graph: Directed or not, but `erdos` and `resistance` need an undirected one.
         kind: `katz` is log σ[v, t], `erdos` is -E[t, v], `resistance` is -R[v, t], `hops` is
             minus the length of a shortest path from v to t, `degree` is v's degree k, and `none`
-            is 0. `simsek-jensen` is log(k·q), with q the similarity of v and t.
-        targets: One row is computed for each. Only `resistance` needs an n × n array.
+            is 0. `simsek-jensen` is log(k·q), with q the similarity of v and t. Every other
+            measure of pairs works too, by its name in the command line, such as `cosine`.
+        targets: One row is computed for each, by index or label. Only a measure without a row
+            form, such as `resistance`, needs an n × n array.
         known: A mask that broadcasts to the result. Elsewhere the guidance is NaN, for unknown.
-        **options: `fraction` (by default 0.05) or `alpha` for `katz`; `tol` and `max_steps` for
-            `erdos`. For `simsek-jensen`, `similarity` has a row per target, proportional to the
+        **options: The measure's parameters; Katz's `fraction` is 0.05 by default.
+            For `simsek-jensen`, `similarity` has a row per target, proportional to the
             chance that a link from v ends at t. By default it measures shared neighbours.
 
     >>> chain = [[0, 1, 0], [0, 0, 1], [0, 0, 0]]
@@ -49,16 +49,18 @@ def search_guidance(
     References: D. Helic, *Regular Equivalence in Informed Network Search*. Ö. Şimşek and
     D. Jensen, *Navigating networks by using homophily and degree* (2008).
     """
-    if kind not in KINDS:
-        raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
-    compute, allowed = KINDS[kind]
+    measure = PAIR_MEASURES.get(kind)
+    if measure is None and kind not in LOCAL_KINDS:
+        raise ValueError(f"kind must be one of {', '.join(all_kinds())}, not {kind!r}")
+    allowed = _options(kind)
     if unknown := set(options) - set(allowed):
         takes = " and ".join(allowed) or "no options"
         raise ValueError(f"{kind} guidance takes {takes}, not {unknown.pop()}")
-    graph = graph_or_matrix(graph, round_up=True)
     given = Input(graph)
     targets, checks = given.select_or_all(targets, "target")
     valid = enforce(checks)
+    compute = partial(_by_measure, measure) if measure else LOCAL_KINDS[kind]
+    graph = given.source if isinstance(given.source, Graph) else given.source.weights
     guidance = spoil(compute(graph, targets, **options), valid)
     if known is None:
         return guidance
@@ -68,22 +70,30 @@ def search_guidance(
     return jnp.where(_broadcast(known, guidance.shape, "known"), guidance, jnp.nan)
 
 
-def _katz(graph: GraphLike, targets: Array, fraction: Any = None, alpha: Any = None) -> Array:
-    if fraction is None and alpha is None:
-        fraction = DEFAULT_FRACTION
-    return katz_similarity(_reversed(graph), fraction=fraction, alpha=alpha, rows=targets, log=True)
+def all_kinds() -> list[str]:
+    return [*PAIR_MEASURES, *LOCAL_KINDS]
 
 
-def _erdos(graph: GraphLike, targets: Array, **options: Any) -> Array:
-    return -erdos_numbers(graph, rows=targets, **options)
+def ignores_weights(kind: str) -> bool:
+    return PAIR_MEASURES[kind].ignores_weights if kind in PAIR_MEASURES else kind != "none"
 
 
-def _resistance(graph: GraphLike, targets: Array) -> Array:
-    return -resistance_distance(graph)[..., targets, :]
+def _options(kind: str) -> list[str]:
+    function = PAIR_MEASURES[kind].function if kind in PAIR_MEASURES else LOCAL_KINDS[kind]
+    return [name for name in own_parameters(function) if name != "log"]
 
 
-def _hops(graph: GraphLike, targets: Array) -> Array:
-    return 0 - hop_distances(_reversed(graph), rows=targets)
+def _by_measure(measure: PairMeasure, graph: GraphLike, targets: Array, **options: Any) -> Array:
+    if all(options.get(name) is None for name in measure.parameters):
+        options |= measure.defaults
+    if "log" in own_parameters(measure.function):
+        options["log"] = True
+    if measure.row_is_target or measure.symmetric:
+        values: Array = measure.function(graph, rows=targets, **options)
+    else:
+        columns = measure.function(graph, columns=targets, **options)
+        values = jnp.moveaxis(columns, -1 - targets.ndim, -1)
+    return values if measure.large_is_close else 0 - values
 
 
 def _degree(graph: GraphLike, targets: Array) -> Array:
@@ -98,7 +108,7 @@ def _none(graph: GraphLike, targets: Array) -> Array:
     return 0 * _degree(graph, targets)
 
 
-def _simsek_jensen(graph: GraphLike, targets: Array, similarity: Any = None) -> Array:
+def _simsek_jensen(graph: GraphLike, targets: Array, *, similarity: Any = None) -> Array:
     """The number of links from v to t that an agent can expect, which is degree times chance."""
     counts = _degree(graph, targets)
     if similarity is None:
@@ -129,15 +139,10 @@ def _shared_neighbours(
     def one_step_back(counts: Array) -> Array:
         return counts + sum_over_arcs(links, product_term, counts)
 
-    nodes = jnp.arange(links.num_nodes, dtype=jnp.int32)
-    around_target = one_step_back((wanted.nodes[:, None] == nodes[None, :]).astype(dtype))
+    around_target = one_step_back(one_hot(wanted.nodes, links.num_nodes, dtype))
     sizes = around_target.sum(axis=1, keepdims=True) * (1 + strengths(links))[None, :]
     floor = jnp.maximum(links.node_mask.sum(dtype=dtype), 1) ** -2
     return wanted.arrange(one_step_back(around_target) / jnp.sqrt(sizes) + floor), []
-
-
-def _reversed(graph: Any) -> GraphLike:
-    return graph.reverse() if isinstance(graph, Graph) else graph.mT
 
 
 def _broadcast(values: Any, shape: tuple[int, ...], name: str) -> Array:
@@ -150,13 +155,9 @@ def _broadcast(values: Any, shape: tuple[int, ...], name: str) -> Array:
         ) from None
 
 
-KINDS: dict[str, tuple[Callable[..., Array], tuple[str, ...]]] = {
-    "katz": (_katz, ("fraction", "alpha")),
-    "erdos": (_erdos, ("tol", "max_steps")),
-    "resistance": (_resistance, ()),
-    "simsek-jensen": (_simsek_jensen, ("similarity",)),
-    "degree": (_degree, ()),
-    "hops": (_hops, ()),
-    "none": (_none, ()),
+LOCAL_KINDS: dict[str, Callable[..., Array]] = {
+    "simsek-jensen": _simsek_jensen,
+    "degree": _degree,
+    "none": _none,
 }
-"""Each kind's function, and the options that it takes."""
+"""The kinds that are no measure of pairs."""

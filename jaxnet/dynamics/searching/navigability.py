@@ -7,8 +7,8 @@ from jaxtyping import Float, Int
 
 from jaxnet.dynamics.searching.search import Searches
 from jaxnet.graph.container import Graph
-from jaxnet.graph.hops import hop_distances
 from jaxnet.graph.structure import degrees
+from jaxnet.proximity.hops import hop_distances
 
 PROGRESS = np.linspace(0, 1, 61)
 """Where paths of different lengths are compared: 0 is the source and 1 the target."""

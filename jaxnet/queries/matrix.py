@@ -1,0 +1,126 @@
+"""A pair measure's matrix on one graph, of which only the wanted rows are ever computed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Float, Int
+
+from jaxnet.core.blocks import fold_blocks, map_blocks, with_row_blocks
+from jaxnet.core.checks import Check, first_failure
+from jaxnet.graph.adjacency import Adjacency
+from jaxnet.graph.rows import Rows
+from jaxnet.queries.declaration import PairMeasure, RowSolver
+
+Result = TypeVar("Result")
+
+SMALL = 1024
+"""Up to this many nodes the whole matrix is no larger than a block, and quicker than many rows."""
+
+
+@dataclass
+class PairMatrix:
+    """It lives inside a kernel, and collects the checks of all that it computes."""
+
+    measure: PairMeasure
+    adjacency: Adjacency
+    arrays: tuple[Any, ...]
+    static: dict[str, Any]
+    checks: list[Check] = field(default_factory=list)
+
+    def whole(self) -> Float[Array, "... nodes nodes"]:
+        if self.measure.whole is None:
+            return self.rows(None)
+        matrix, checks = self.measure.whole(self.adjacency, *self.arrays, **self.static)
+        self.checks += checks
+        return matrix
+
+    def rows(self, rows: Int[Array, "*rows"] | None, *, transposed: bool = False) -> Array:
+        """Entire rows, in one call: a solver bounds its own working memory."""
+        wanted = Rows.of(rows, self.adjacency.num_nodes)
+        block, checks = self._solver(transposed)(wanted.nodes)
+        self.checks += checks
+        return wanted.arrange(block)
+
+    def reduce_rows(
+        self,
+        reducer: Callable[[Int[Array, " block"], Float[Array, "... block nodes"]], Result],
+        rows: Int[Array, "*rows"] | None,
+        *,
+        transposed: bool = False,
+    ) -> Result:
+        """Keep only `reducer(nodes, block)` of each block, with the same axes but for the last."""
+        wanted = Rows.of(rows, self.adjacency.num_nodes)
+        solve = self._solver(transposed, wanted.nodes.size)
+
+        def reduce_block(nodes: Array) -> Any:
+            block, checks = solve(nodes)
+            kept = jax.tree.map(lambda x: jnp.moveaxis(x, -2, 0), reducer(nodes, block))
+            verdicts = [first_failure(check) for check in checks]
+            return kept, jax.tree.map(lambda x: jnp.broadcast_to(x, nodes.shape), verdicts)
+
+        kept, checks = self._in_blocks(
+            lambda size: map_blocks(reduce_block, wanted.nodes, size), wanted.nodes
+        )
+        self.checks += [first_failure(check) for check in checks]
+        result: Result = jax.tree.map(lambda x: wanted.arrange(jnp.moveaxis(x, 0, -2)), kept)
+        return result
+
+    def at(
+        self,
+        rows: Int[Array, " pairs"],
+        columns: Int[Array, " pairs"],
+        *,
+        most_rows: int,
+        transposed: bool,
+    ) -> Float[Array, "... pairs"]:
+        """Single entries. A row is solved once, and there are at most `most_rows` distinct ones."""
+        is_wanted = jnp.zeros(self.adjacency.num_nodes, jnp.int32).at[rows].set(1)
+        counts = jnp.cumsum(is_wanted, dtype=jnp.int32)
+        places = counts[rows] - 1
+        nodes = jnp.full(most_rows, rows[0]).at[places].set(rows)
+        solve = self._solver(transposed, most_rows)
+
+        @jax.jit
+        def read(start: Array, nodes: Array) -> tuple[Array, list[Check]]:
+            block, checks = solve(nodes)
+            found = block[..., jnp.clip(places - start, 0, nodes.size - 1), columns]
+            return found, [first_failure(check) for check in checks]
+
+        def collect(state: Any, start: Array, nodes: Array) -> tuple[Array, list[Check]]:
+            found, checks = read(start, nodes)
+            # A pair is last written by the block that holds its row.
+            values = jnp.where(jnp.broadcast_to(places >= start, found.shape), found, state[0])
+            return values, [first_failure(*both) for both in zip(state[1], checks, strict=True)]
+
+        def run(size: int) -> Any:
+            first = (jnp.int32(0), nodes[:size])
+            if size == most_rows:
+                return read(*first)
+            passing = jax.tree.map(lambda x: jnp.ones(x.shape, x.dtype), read.eval_shape(*first))
+            return fold_blocks(collect, passing, nodes, size, needed=counts[-1])
+
+        values, checks = self._in_blocks(run, nodes)
+        self.checks += checks
+        return jnp.asarray(values)
+
+    def _in_blocks(self, run: Callable[[int], Result], nodes: Int[Array, " rows"]) -> Result:
+        if self.adjacency.num_nodes <= SMALL:
+            return run(nodes.size)
+        return with_row_blocks(run, nodes.size, self.adjacency.num_nodes)
+
+    def _solver(self, transposed: bool, num_reduced: int = 0) -> RowSolver:
+        measure, adjacency = self.measure, self.adjacency
+        is_quicker = adjacency.num_nodes <= min(SMALL, 4 * num_reduced)
+        if measure.rows is None or (measure.whole and is_quicker):
+            matrix = self.whole().mT if transposed else self.whole()
+            return lambda nodes: (matrix[..., nodes, :], [])
+        prepare = (transposed and measure.columns) or measure.rows
+        if transposed and measure.reverses:
+            adjacency = adjacency.transposed()
+        solve, checks = prepare(adjacency, *self.arrays, **self.static)
+        self.checks += checks
+        return solve
