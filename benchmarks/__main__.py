@@ -13,6 +13,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # JAX 0.9 is noisy when it r
 
 NAMES = ["katz", "erdos", "resistance", "compilation", "gradients", "sizes", "reading", "storage"]
 NAMES += ["failures", "measures", "epidemics", "search", "startup", "scaling", "batched"]
+NAMES += ["queries"]
 
 
 def describe_machine():

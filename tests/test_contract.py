@@ -230,9 +230,11 @@ def test_the_declared_traits_are_true(measure):
         assert np.allclose(values, values.T, atol=1e-6) == declared.symmetric
         assert not declared.reverses or np.allclose(run(matrix.T), values.T)
         assert declared.unreached is None or (values[:3, 3:] == declared.unreached).all()
-        # A node is at least as close to itself as the others are, on average.
-        row = values[0, :3] * (1 if declared.large_is_close else -1)
-        assert row[0] > row.mean() or measure.name == "importance"
+        # Two cliques with a link between them: a node is closer to its own.
+        cliques = np.kron(np.eye(2), 1 - np.eye(5))
+        cliques[4, 5] = cliques[5, 4] = 1
+        own, other = np.asarray(run(cliques))[0, [1, 9]]
+        assert (own > other) == declared.large_is_close
 
 
 def lopsided(matrix):

@@ -12,6 +12,7 @@ from jaxtyping import Float, Int
 from jaxnet.core.blocks import fold_blocks, map_blocks, with_row_blocks
 from jaxnet.core.checks import Check, first_failure
 from jaxnet.graph.adjacency import Adjacency
+from jaxnet.graph.labelling import weak_labels
 from jaxnet.graph.rows import Rows
 from jaxnet.queries.declaration import PairMeasure, RowSolver
 
@@ -78,10 +79,15 @@ class PairMatrix:
         transposed: bool,
     ) -> Float[Array, "... pairs"]:
         """Single entries. A row is solved once, and there are at most `most_rows` distinct ones."""
-        is_wanted = jnp.zeros(self.adjacency.num_nodes, jnp.int32).at[rows].set(1)
+        is_open = jnp.ones(rows.shape, bool)
+        if self.measure.rows and self.measure.unreached == jnp.inf:
+            # Across components a distance is known, and has no derivative.
+            components = weak_labels(self.adjacency)
+            is_open = components[rows] == components[columns]
+        is_wanted = jnp.zeros(self.adjacency.num_nodes, bool).at[rows].max(is_open)
         counts = jnp.cumsum(is_wanted, dtype=jnp.int32)
-        places = counts[rows] - 1
-        nodes = jnp.full(most_rows, rows[0]).at[places].set(rows)
+        places = jnp.where(is_open, counts[rows] - 1, most_rows)
+        nodes = jnp.full(most_rows, rows[0]).at[places].set(rows, mode="drop")
         solve = self._solver(transposed, most_rows)
 
         @jax.jit
@@ -105,7 +111,7 @@ class PairMatrix:
 
         values, checks = self._in_blocks(run, nodes)
         self.checks += checks
-        return jnp.asarray(values)
+        return jnp.where(jnp.broadcast_to(is_open, values.shape), values, jnp.inf)
 
     def _in_blocks(self, run: Callable[[int], Result], nodes: Int[Array, " rows"]) -> Result:
         if self.adjacency.num_nodes <= SMALL:

@@ -49,6 +49,28 @@ def test_a_csv_holds_every_pair_closest_first(jaxnet_command, kite, measure):
     assert values == sorted(values, reverse=measure == "katz")
 
 
+@pytest.mark.parametrize("measure", EXPECTED)
+def test_a_column_lists_the_closest_to_a_node(jaxnet_command, kite, measure):
+    options = ["proximity", kite, "--measure", measure, "--to", "NA", "--to", "007"]
+    jaxnet_command(*options, "--top", 2, "--out", "pairs.csv")
+    nodes, others, values = zip(*table("pairs.csv")[1:], strict=True)
+    assert others == ("NA", "NA", "007", "007")
+    assert nodes[0] == LABELS[2]
+    best = sorted(EXPECTED[measure][1:, 0], reverse=measure == "katz")[:2]
+    assert_close(np.array(values[2:], float), np.array(best), 1e-7)
+    jaxnet_command(*options, "--node", "=cmd()", "--out", "block.nc")
+    stored = xarray.load_dataset("block.nc")["value"]
+    assert stored["other"].values.tolist() == ["NA", "007"]
+    assert_close(stored, EXPECTED[measure][[1]][:, [3, 0]], 1e-7)
+
+
+def test_katz_is_listed_in_order_where_it_underflows(jaxnet_command):
+    Path("path.txt").write_text("a e\nd c\nc b\nb e\n")
+    options = ["--measure", "katz", "--alpha", "1e-200", "--node", "a"]
+    lines = jaxnet_command("proximity", "path.txt", *options).out.splitlines()
+    assert [line.split()[1] for line in lines[1:]] == ["e", "b", "c", "d"]
+
+
 def test_the_terminal_gets_no_control_characters(jaxnet_command, kite):
     output = jaxnet_command(
         "proximity", kite, "--measure", "resistance", "--node", "NA", "--top", 1
