@@ -358,7 +358,7 @@ def test_queries_under_jit_vmap_and_grad(measure):
 @each([case for case in PAIRS if DECLARED[case.name].rows], quick={"cosine_similarity"})
 def test_no_query_forms_the_whole_matrix(measure):
     """On any back end, and with derivatives."""
-    size, nodes = 3001, np.arange(2000)
+    size, nodes = 50_001, np.arange(40_000)
     graph = jaxnet.Graph.from_edges(np.arange(size - 1), np.arange(1, size), num_nodes=size)
     function = partial(measure.function, **measure.arguments(measure.parameter))
 
@@ -373,7 +373,7 @@ def test_no_query_forms_the_whole_matrix(measure):
 
     program = str(jax.make_jaxpr(jax.grad(total))(graph.weights))
     sizes = [math.prod(json.loads(shape)) for shape in {*re.findall(r"f\d\d(\[[\d,]*\])", program)}]
-    assert 256 * size < max(sizes) < size**2 / 2
+    assert 64 * size < max(sizes) < size**2 / 8
 
 
 @pytest.mark.slow

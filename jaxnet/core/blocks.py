@@ -70,15 +70,15 @@ def even_size(count: int, most: int) -> int:
     return min(count, math.ceil(even / multiple) * multiple)
 
 
-def with_row_blocks(run: Callable[[int], State], num_rows: int, num_nodes: int) -> State:
+def with_row_blocks(run: Callable[[int], State], num_rows: int, row_entries: int) -> State:
     """`run(size)`, with as many rows to a block as the device should hold at a time."""
     return tuned(
-        lambda tuning: even_size(num_rows, min(MOST_ROWS, tuning.query_entries // num_nodes)), run
+        lambda tuning: even_size(num_rows, min(MOST_ROWS, tuning.query_entries // row_entries)), run
     )
 
 
 def map_row_blocks(
-    function: Callable[[Array], State], nodes: Int[Array, " rows"], num_nodes: int
+    function: Callable[[Array], State], nodes: Int[Array, " rows"], row_entries: int
 ) -> State:
     """`function(nodes)`, for one that works on several arrays the size of its rows."""
-    return with_row_blocks(partial(map_blocks, function, nodes), nodes.size, num_nodes)
+    return with_row_blocks(partial(map_blocks, function, nodes), nodes.size, row_entries)

@@ -70,7 +70,8 @@ def _rows(adjacency: Adjacency) -> tuple[RowSolver, list[Check]]:
     def solve(nodes: Array) -> Array:
         return exponential_rows(incoming, one_hot(nodes, size, incoming.weights.dtype))
 
-    return lambda nodes: _checked(map_row_blocks(solve, nodes, size)), []
+    # A derivative keeps dozens of terms, so the blocks are smaller than others.
+    return lambda nodes: _checked(map_row_blocks(solve, nodes, 8 * size)), []
 
 
 def _checked(walks: Array) -> tuple[Array, list[Check]]:

@@ -67,6 +67,10 @@ def _standardized(
     # With the largest entry 1, a row's squares neither overflow nor vanish.
     largest = -links.min_by_sender(-lax.stop_gradient(weights), zeros)
     links = reweighted(links, divide(weights, links.at_senders(largest)))
+    # A factor of exactly 1 takes the row's scale out of its derivative, where it would only cancel.
+    total = strengths(links)
+    one = divide(total, lax.stop_gradient(total))
+    links = reweighted(links, divide(links.weights, links.at_senders(one)))
     means = divide(strengths(links), count) if centred else zeros
     weights, mean = links.weights, links.at_senders(means)
     squares = jnp.where(present, (weights - mean) ** 2, weights * (weights - 2 * mean))

@@ -54,7 +54,7 @@ def test_all_leaves_out_what_is_undefined(jaxnet_command):
     notices = jaxnet_command("centrality", "tree.txt", *options).err
     assert "left out katz: " in notices
     assert "left out non-backtracking: " in notices
-    assert "random-walk, non-backtracking need an undirected graph" in notices
+    assert "non-backtracking, random-walk need an undirected graph" in notices
     table = columns("all.csv")
     assert set(table) == {"node", *CENTRALITIES} - {"katz", "non-backtracking"}
     assert table["node"] == ["b", "'=a", "c", "d"]
