@@ -23,6 +23,7 @@ from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import as_graph
 from jaxnet.graph.hops import hop_distances
 from jaxnet.graph.structure import connected_components, degrees, largest_component, reachable
+from jaxnet.io.convert import as_network
 from jaxnet.io.network import Network
 from jaxnet.io.read import read_graph
 from jaxnet.proximity.communicability import communicability
@@ -59,6 +60,7 @@ __all__ = [
     "__version__",
     "allow_refusals",
     "as_graph",
+    "as_network",
     "barabasi_albert",
     "betweenness_centrality",
     "block_means",

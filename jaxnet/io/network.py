@@ -1,20 +1,24 @@
 """A graph together with the names and attributes of its nodes."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, overload
 
 import numpy as np
 
 from jaxnet.graph.container import Graph, used_slots
 from jaxnet.graph.naming import find_labels
+from jaxnet.io.labelled import with_labels
+from jaxnet.io.labels import as_label
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """A graph with what its file says about it. Measures accept it in place of its `graph`.
+    """A graph with what its source says about it. Measures accept it in place of its `graph`.
 
-    Node i is called `labels[i]` and has `attributes[name][i]`, which is None where the file gives
-    no value. `num_repeats` counts the listed edges that were merged into another, and `notice` is
+    Node i is called `labels[i]` and has `attributes[name][i]`, which is None where the source
+    gives none. `num_repeats` counts the listed edges that were merged into another, and `notice` is
     one line on whatever was merged, left out or assumed, or is empty.
     """
 
@@ -27,9 +31,62 @@ class Network:
     num_loops: int
     notice: str
 
-    def index(self, label: str | int) -> int:
-        """The number of the node with this label. A `ValueError` names the nearest labels."""
-        return find_labels(self.labels, [str(label)])[0]
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {label: number for number, label in enumerate(self.labels)}
+
+    @overload
+    def index(self, label: str | int) -> int: ...
+    @overload
+    def index(self, label: Iterable[Any]) -> Any: ...
+    def index(self, label: Any) -> Any:
+        """The number of the node with this label, or an integer array for a list or an array.
+
+        A label that is not text stands for its text, so 7 means "7" and never node number 7.
+        A `ValueError` names the nearest labels.
+        """
+        # NetworkX names the nodes of a grid by tuples.
+        is_node = isinstance(label, tuple) and as_label(label) in self._numbers
+        if isinstance(label, str) or is_node or not np.iterable(label):
+            return self._number(label)
+        given = np.asarray(label, object) if hasattr(label, "shape") else np.fromiter(label, object)
+        numbers = np.array([self.index(each) for each in given.ravel().tolist()], int)
+        return numbers.reshape(given.shape + numbers.shape[1:])
+
+    def _number(self, label: Any) -> int:
+        number = self._numbers.get(str(label))
+        if number is None:
+            number = self._numbers.get(as_label(label))
+        return find_labels(self.labels, [as_label(label)])[0] if number is None else number
+
+    def label(
+        self,
+        result: Any,
+        *,
+        rows: Any = None,
+        columns: Any = None,
+        pairs: tuple[Any, Any] | None = None,
+        leading: Mapping[str, Any] | None = None,
+    ) -> Any:
+        """A result as a pandas Series or DataFrame, with labels in place of the nodes' numbers.
+
+        Every axis has to be accounted for. A shape that does not fit raises a `ValueError`.
+
+        Args:
+            result: A value for each node or each pair, a dict of such arrays, or a `Nearest`,
+                `Solution`, `Epidemic` or `Searches`.
+            rows: What the measure got as `rows`, or an epidemic as `sources`.
+            columns: What the measure got as `columns`.
+            pairs: What the measure got as `pairs`, or a search's sources and targets.
+            leading: The name and the values of each axis that `vmap` or a batch put in front,
+                as in `{"alpha": alphas}`.
+
+        >>> import jaxnet, networkx
+        >>> network = jaxnet.as_network(networkx.path_graph("abc"))
+        >>> network.label(jaxnet.degrees(network)).to_dict()
+        {'a': 1.0, 'b': 2.0, 'c': 1.0}
+        """
+        return with_labels(result, self.labels, rows, columns, pairs, leading or {})
 
     def subgraph(self, node_mask: Any) -> "Network":
         """Only the nodes that `node_mask` marks, numbered anew, with their labels and attributes.

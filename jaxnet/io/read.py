@@ -1,25 +1,21 @@
 """Open a network file of any common format."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
-
 from jaxnet.core.notices import warn
-from jaxnet.graph.container import Graph
+from jaxnet.io.assemble import assemble, check_options
 from jaxnet.io.network import Network
 from jaxnet.io.readers.excel import sheet_as_text
-from jaxnet.io.readers.formats import FORMATS, format_by_content, format_by_name
+from jaxnet.io.readers.formats import format_by_content, format_by_name
 from jaxnet.io.readers.gdf import read_gdf
 from jaxnet.io.readers.gml import read_gml
 from jaxnet.io.readers.listing import FileError, Listing, Options, option, shown
 from jaxnet.io.readers.matlab import read_matlab
 from jaxnet.io.readers.matrix_market import read_matrix_market
-from jaxnet.io.readers.merge import merge_edges
 from jaxnet.io.readers.metis import is_metis, read_metis
 from jaxnet.io.readers.neighbor_lists import read_adjacency_list, read_sif
 from jaxnet.io.readers.numpy_files import read_numpy
@@ -89,54 +85,24 @@ def read_graph(
     delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
     table_options = (header, source, target, delimiter, decimal, comments)
     options = Options(weight, unweighted, format, *table_options, encoding, bipartite, part)
-    _check_options(options)
+    check_options(options)
     name = _name_of(path)
     try:
         content = _load(path, name, options)
         format, listing = _read_listing(content)
-        if not listing.labels:
-            raise FileError("there are no nodes in it")
-        merged = merge_edges(listing, directed, count_repeats)
-        graph = Graph.from_edges(
-            *merged.edges, num_nodes=len(listing.labels), directed=merged.directed
-        )
+        listing.notes[:0] = content.notes
+        network = assemble(listing, format, directed, count_repeats)
     except ValueError as error:
         place = f", line {error.line}" if isinstance(error, FileError) and error.line else ""
         raise ValueError(f"{name}{place}: {error}") from None
-    if notice := "; ".join(content.notes + listing.notes + merged.notes):
-        warn(f"{name}: {notice}")
-    return Network(
-        graph,
-        tuple(listing.labels),
-        listing.attributes,
-        format,
-        merged.weighted,
-        merged.num_repeats,
-        num_loops=int(np.count_nonzero(merged.edges.senders == merged.edges.receivers)),
-        notice=notice,
-    )
+    if network.notice:
+        warn(f"{name}: {network.notice}")
+    return network
 
 
 def located(path: str | os.PathLike[str]) -> Path:
     """The file that `read_graph` opens. `Path.expanduser` would refuse a name like ~old.csv."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
-def _check_options(options: Options) -> None:
-    if options.format not in (None, *FORMATS):
-        raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {options.format!r}")
-    if options.weight is not None and options.unweighted:
-        raise ValueError("pass either weight (--weight) or unweighted (--unweighted), not both")
-    if (options.source is None) != (options.target is None):
-        raise ValueError("pass both source (--source) and target (--target), or neither")
-    if options.delimiter is not None and not re.fullmatch(r'[^"\r\n]', options.delimiter):
-        raise ValueError(f"delimiter must be one character or 'tab', not {options.delimiter!r}")
-    if options.decimal not in (None, ".", ","):
-        raise ValueError(f"decimal must be '.' or ',', not {options.decimal!r}")
-    try:
-        "a".encode(options.encoding or "utf-8")
-    except LookupError:
-        raise ValueError(f"there is no text encoding called {options.encoding!r}") from None
 
 
 def _name_of(file: str | os.PathLike[str] | IO[Any]) -> str:

@@ -26,15 +26,15 @@ class Options:
     weight: str | None
     unweighted: bool
     format: str | None
-    header: bool | None
-    source: str | None
-    target: str | None
-    delimiter: str | None
-    decimal: str | None
-    comments: str | None
-    encoding: str | None
-    bipartite: bool
-    part: str | None
+    header: bool | None = None
+    source: str | None = None
+    target: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    comments: str | None = None
+    encoding: str | None = None
+    bipartite: bool = False
+    part: str | None = None
 
 
 @dataclass

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,8 +88,13 @@ class Records:
             kinds = [self.directed if e.directed is None else e.directed for e in self.edges]
             listing.directed = np.array(kinds, bool)
         if not options.unweighted:
-            listing.weights = self._weights(options.weight)
-        listing.attributes = self._attributes()
+            listing.weights = edge_weights(
+                [edge.attributes for edge in self.edges],
+                options.weight,
+                self.notes,
+                lambda position: self.edges[position].line,
+            )
+        listing.attributes = node_attributes([node.attributes for node in self.nodes])
         name = find_name(listing.attributes, ("label", "name"))
         given = listing.attributes.pop(name) if name else (None,) * len(index)
         listing.labels = unique_labels(given, list(index), self.notes)
@@ -104,46 +110,54 @@ class Records:
             index[node.id] = len(index)
         return index
 
-    def _attributes(self) -> dict[str, tuple[Any, ...]]:
-        names = dict.fromkeys(name for node in self.nodes for name in node.attributes)
-        if len(names) * len(self.nodes) > MAX_ATTRIBUTE_VALUES:
-            raise FileError(
-                f"{len(names):,} attributes for each of {len(self.nodes):,} nodes pass the limit "
-                f"of {MAX_ATTRIBUTE_VALUES:,} values"
-            )
-        return {name: tuple(node.attributes.get(name) for node in self.nodes) for name in names}
 
-    def _weights(self, wanted: str | None) -> Floats | None:
-        names = list(dict.fromkeys(name for edge in self.edges for name in edge.attributes))
-        name = find_name(names, (*WEIGHT_NAMES, "edge weight") if wanted is None else (wanted,))
-        if name is None:
-            if wanted is not None:
-                raise FileError(
-                    f"no edge has the attribute {shown(wanted)}; there are: "
-                    f"{shown(*names) or 'none'}"
-                )
-            if names := [name for name in names if name.lower() not in ("id", "label", "key")]:
-                self.notes.append(
-                    f"left out the edges' {shown(*names)}; {option('weight', 'NAME')} picks weights"
-                )
-            return None
-        weights, num_missing = np.ones(len(self.edges)), 0
-        for position, edge in enumerate(self.edges):
-            key = name if name in edge.attributes else find_name(edge.attributes, (name,))
-            value = edge.attributes[key] if key else ""
-            num_missing += value == ""
-            try:
-                weights[position] = 1 if value == "" else float(value)
-            except (ValueError, OverflowError):
-                raise FileError(
-                    f"the weight {shown(value)} is not a number; pass {option('weight', 'NAME')} "
-                    f"or {IGNORE_WEIGHTS}",
-                    edge.line,
-                ) from None
-        check_strengths(weights, lambda position: self.edges[position].line)
-        if num_missing:
-            self.notes.append(f"gave weight 1 to {counted(num_missing, 'edge')} without one")
-        return weights
+def node_attributes(nodes: list[dict[Any, Any]]) -> dict[str, tuple[Any, ...]]:
+    names = dict.fromkeys(chain.from_iterable(nodes))
+    if len(names) * len(nodes) > MAX_ATTRIBUTE_VALUES:
+        raise FileError(
+            f"{len(names):,} attributes for each of {len(nodes):,} nodes pass the limit "
+            f"of {MAX_ATTRIBUTE_VALUES:,} values"
+        )
+    return {str(name): tuple(node.get(name) for node in nodes) for name in names}
+
+
+def edge_weights(
+    edges: list[dict[Any, Any]], wanted: str | None, notes: list[str], line_of: Callable[[int], int]
+) -> Floats | None:
+    """From the attributes of each edge."""
+    keys = {str(key): key for key in dict.fromkeys(chain.from_iterable(edges))}
+    name = find_name(keys, (*WEIGHT_NAMES, "edge weight") if wanted is None else (wanted,))
+    if name is None:
+        if wanted is not None:
+            raise FileError(
+                f"no edge has the attribute {shown(wanted)}; there are: {shown(*keys) or 'none'}"
+            )
+        if names := [name for name in keys if name.lower() not in ("id", "label", "key")]:
+            notes.append(
+                f"left out the edges' {shown(*names)}; {option('weight', 'NAME')} picks weights"
+            )
+        return None
+    best, spellings = keys[name], [keys[other] for other in keys if other.lower() == name.lower()]
+    weights, num_missing = np.ones(len(edges)), 0
+    for position, edge in enumerate(edges):
+        value = edge.get(best)
+        if value is None:
+            value = next((edge[key] for key in spellings if edge.get(key) is not None), "")
+        if isinstance(value, str) and not value:
+            num_missing += 1
+            continue
+        try:
+            weights[position] = float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise FileError(
+                f"the weight {shown(value)} is not a number; pass {option('weight', 'NAME')} "
+                f"or {IGNORE_WEIGHTS}",
+                line_of(position),
+            ) from None
+    check_strengths(weights, line_of)
+    if num_missing:
+        notes.append(f"gave weight 1 to {counted(num_missing, 'edge')} without one")
+    return weights
 
 
 def parse_direction(name: str, word: str | None, line: int) -> bool | None:

@@ -124,7 +124,7 @@ def read_adjacency_table(layout: Layout, options: Options) -> Listing:
         codes, sides = distinct(cells[:, 0])
         sides = [sides[code] for code in codes]
         is_square = has_names and not options.bipartite
-        order = _columns_of_rows(sides, names if is_square else sides, table)
+        order = columns_of_rows(sides, names if is_square else sides, table)
         matrix = matrix[:, order] if is_square else matrix
     notes = layout.notes + ([] if options.format else ["read the table as an adjacency matrix"])
     if num_empty := entries.size - filled.size:
@@ -168,7 +168,7 @@ def _has_names_on_two_sides(top: list[str], sides: list[str]) -> bool:
     return len(top) > 2 and len(shared) >= needed and 2 * len(shared) > len(sides)
 
 
-def _columns_of_rows(sides: list[str], names: list[str], table: Table) -> list[int]:
+def columns_of_rows(sides: list[str], names: list[str], table: Table) -> list[int]:
     """For the name beside each row, the position of the column that has it."""
     spell = str if set(sides) == set(names) else str.lower
     unused = {spell(name): position for position, name in enumerate(names)}

@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 from jaxnet.io.readers.listing import Indices
 
 Cells: TypeAlias = NDArray[Any]
-"""Text, as `str` objects or as UTF-8 of a fixed width. `distinct` reads either."""
+"""Text, as `str` objects or as UTF-8 of a fixed width. `distinct` reads either.
+
+Among the objects, a whole column may be of floats, which then stand for their text.
+"""
 # Spaces that do not break look like plain ones, and those of no width like nothing.
 _INVISIBLE = str.maketrans("\xa0\u2007\u202f", "   ", "\u200b\u2060\ufeff")
 
@@ -23,7 +26,7 @@ def distinct(cells: Cells) -> tuple[Indices, list[str]]:
     if flat.dtype == object:
         index: dict[str, int] = {}
         codes = [index.setdefault(text, len(index)) for text in flat.tolist()]
-        return np.array(codes, np.int64).reshape(cells.shape), list(index)
+        return np.array(codes, np.int64).reshape(cells.shape), list(map(str, index))
     import pandas
 
     # Eight bytes at a time as integers, which is several times faster than text.

@@ -11,8 +11,8 @@ from typing import NamedTuple, SupportsInt
 
 import numpy as np
 
-from jaxnet.io.readers.listing import FileError, option, shown
-from jaxnet.io.readers.tables.cells import Cells, cleaned, is_empty
+from jaxnet.io.readers.listing import FileError, Indices, option, shown
+from jaxnet.io.readers.tables.cells import Cells, cleaned, distinct, is_empty
 
 HEAD_ROWS = 200
 LARGE_TEXT = 100_000
@@ -81,6 +81,11 @@ class Table:
                 )
             flat += cells + [""] * (width - len(cells))
         return np.array(flat, object).reshape(-1, width)
+
+    def distinct_ends(self, cells: Cells, source: int, target: int) -> tuple[Indices, list[str]]:
+        """`distinct` of these two columns of the table's own cells."""
+        pair = slice(source, target + 1) if target == source + 1 else [source, target]
+        return distinct(cells[:, pair])
 
     def _packed_cells(self, width: int) -> Cells | None:
         """The same without a Python object per cell, unless rows or cells are too long for that."""

@@ -48,7 +48,7 @@ def read_table(text: str, options: Options) -> tuple[str, Listing]:
     is_open = not (options.format or konect_kind(layout))
     if options.format == "matrix" or (is_open and is_adjacency_table(layout, plain_options)):
         return "matrix", read_adjacency_table(layout, options)
-    listing = _read_edges(layout, plain_options)
+    listing = read_edges(layout, plain_options)
     if options.header is None and layout.header is None and _starts_with_header(layout, listing):
         return read_table(text, replace(options, header=True))
     apply_comments(layout, listing)
@@ -59,7 +59,7 @@ def read_table(text: str, options: Options) -> tuple[str, Listing]:
     return "edges", separate_sides(listing)
 
 
-def _read_edges(layout: Layout, options: Options) -> Listing:
+def read_edges(layout: Layout, options: Options) -> Listing:
     table, notes = layout.table, layout.notes
     names = layout.header.cells if layout.header else []
     if (known := with_biogrid_columns(names, options)).source != options.source:
@@ -69,8 +69,7 @@ def _read_edges(layout: Layout, options: Options) -> Listing:
     source, target = columns.ends(options)
     if source == target:
         raise FileError("the source and the target must be different columns")
-    pair = slice(source, target + 1) if target == source + 1 else [source, target]
-    ends, labels = distinct(cells[:, pair])
+    ends, labels = table.distinct_ends(cells, source, target)
     if len(whole := _without_decimal_zero(labels)) > len(set(whole)):
         notes.append("read ids such as 1 and 1.0 as one node")
         renumbered, labels = distinct(np.array(whole, object))
