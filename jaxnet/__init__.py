@@ -26,6 +26,7 @@ from jaxnet.graph.structure import connected_components, degrees, largest_compon
 from jaxnet.io.convert import as_network
 from jaxnet.io.network import Network
 from jaxnet.io.read import read_graph
+from jaxnet.plots.network import draw
 from jaxnet.proximity.communicability import communicability
 from jaxnet.proximity.erdos import erdos_numbers, importance, solve_erdos_numbers
 from jaxnet.proximity.katz import katz_similarity
@@ -70,6 +71,7 @@ __all__ = [
     "current_flow_betweenness",
     "degree_centrality",
     "degrees",
+    "draw",
     "eigenvector_centrality",
     "erdos_centrality",
     "erdos_mean_field",

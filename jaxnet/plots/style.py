@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jaxnet.io.writers.atomic import replacing
+from jaxnet.io.writers.text import for_terminal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+GREY = "0.8"
+LABEL_LENGTH = 24
 DASHES = ["-", "--", "-.", ":"]
 STYLE: Any = {
     "text.parse_math": False,  # Labels may hold dollar signs.
@@ -37,6 +40,17 @@ def figure_file(path: Path, size: tuple[float, float] = (6.4, 4.4)) -> Iterator[
         yield figure
         with replacing(path) as partial:
             figure.savefig(partial)
+
+
+def shortened(label: str) -> str:
+    text = for_terminal(label)
+    return text[: LABEL_LENGTH - 1] + "…" if len(text) > LABEL_LENGTH else text
+
+
+def as_plain_text(text: Any) -> Any:
+    """For users' words on their own axes, where this style does not hold."""
+    text.set(parse_math=False, usetex=False)
+    return text
 
 
 def use_log_scale(axis: Any, name: str) -> None:
