@@ -11,12 +11,13 @@ from jaxnet.core.hardware import devices
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import padded, round_capacity
 from jaxnet.sweeps import source
-from jaxnet.sweeps.layout import Layout
+from jaxnet.sweeps.layout import Layout, default_dims
+from jaxnet.sweeps.node_labels import as_records
 from jaxnet.sweeps.plan import Plan
 from jaxnet.sweeps.store import Request, Store
 from jaxnet.sweeps.trial import Instance, TracedTrial, Trial
 
-SAME_THROUGHOUT = ("trial", "seed", "parameters", "shared", "precision", "variables")
+SAME_THROUGHOUT = ("trial", "seed", "parameters", "shared", "precision")
 AS_IN_FORMAT_1 = (
     "if the graph is the same, pass jaxnet.as_graph(graph) to keep the order of its nodes, with "
     "weight=None if it was read as unweighted"
@@ -40,6 +41,7 @@ class Identity:
             "precision": layout.attributes["precision"],
             "variables": {name: variable._asdict() for name, variable in layout.variables.items()},
             "data": {str(label): _edge_digest(graph) for label, graph in plan.graphs.items()},
+            "labels": as_records(layout.labels),
             "software": f"jax {jax.__version__}, jaxnet {source.digest()}, {platform}",
             "grid": plan.axes,
             "replicates": plan.replicates,
@@ -55,11 +57,25 @@ class Identity:
     def request(self) -> Request:
         return self._request | {"programs": dict(sorted(self._fingerprints.items()))}
 
+    def adds_names(self, requests: list[Request]) -> bool:
+        """Whether this run has labels for nodes or names for axes that no request holds."""
+        own = self._request
+        has_new_axes = all(
+            with_axes_named(stored["variables"], own["variables"]) != stored["variables"]
+            for stored in requests
+        )
+        known = [record for stored in requests for record in stored.get("labels", [])]
+        return has_new_axes or any(record not in known for record in own["labels"])
+
     def require_same(self, stored: Request) -> None:
         """Refuse a folder whose request shows that it holds another experiment."""
         for field in SAME_THROUGHOUT:
             if stored[field] != (own := self._request[field]):
                 raise refusal(self._store, f"{field} {stored[field]!r}, not {own!r}")
+        theirs, ours = stored["variables"], self._request["variables"]
+        both = with_axes_named(theirs, ours)
+        if both != with_axes_named(ours, theirs) or _has_axis_of_two_lengths(both):
+            raise refusal(self._store, f"variables {theirs!r}, not {ours!r}")
         for label, graph in self._graphs.items():
             if (digest := stored["data"].get(str(label))) is not None:
                 is_format_1 = stored["format_version"] == 1
@@ -81,6 +97,20 @@ class Identity:
                 raise changed from error
         if self._fingerprints[instance] != fingerprint:
             raise changed
+
+
+def with_axes_named(variables: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
+    """Results whose axes have no names take those in `others`, since a name changes no value."""
+    named = dict(variables)
+    for name, variable in variables.items():
+        if name in others and variable["dims"] == default_dims(name, len(variable["shape"])):
+            named[name] = variable | {"dims": others[name]["dims"]}
+    return named
+
+
+def _has_axis_of_two_lengths(variables: dict[str, Any]) -> bool:
+    axes = {axis for v in variables.values() for axis in zip(v["dims"], v["shape"], strict=True)}
+    return len(axes) > len(dict(axes))
 
 
 def trial_name(trial: Any) -> str:

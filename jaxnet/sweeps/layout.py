@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxnet.sweeps.batch import Batch
-from jaxnet.sweeps.grid import REPLICATE, Axes, check_name, describe, point_names
+from jaxnet.sweeps.grid import GRAPH, REPLICATE, Axes, check_name, describe, point_names
+from jaxnet.sweeps.node_labels import NODE_AXES, Labels, label_coordinates
 from jaxnet.sweeps.program import Program
 
 
@@ -17,6 +18,10 @@ class Variable(NamedTuple):
     dims: Sequence[str]
     shape: Sequence[int]
     dtype: str
+
+
+def default_dims(name: str, count: int) -> list[str]:
+    return [f"{name}_dim_{axis}" for axis in range(count)]
 
 
 def declare_variables(
@@ -37,7 +42,7 @@ def declare_variables(
     sizes: dict[str, int] = {}
     for name, shape in shapes[0].items():
         check_name(name, "a result", taken=axes)
-        given = dims.get(name, [f"{name}_dim_{axis}" for axis in range(len(shape))])
+        given = dims.get(name, default_dims(name, len(shape)))
         names = [given] if isinstance(given, str) else list(given)
         if len(names) != len(shape) or len(set(names)) < len(names):
             raise ValueError(f"{name!r} has shape {shape}, so dims={names} cannot name its axes")
@@ -56,6 +61,7 @@ class Layout:
     replicates: int
     variables: dict[str, Variable]
     attributes: dict[str, Any]
+    labels: Labels
 
     @cached_property
     def point_names(self) -> np.ndarray:
@@ -85,9 +91,13 @@ class Layout:
         return entries, places[entries], batch.replicates[entries]
 
     def coordinates(self) -> dict[str, Any]:
-        extra = {
-            dim: np.arange(size)
+        sizes = {
+            dim: size
             for variable in self.variables.values()
             for dim, size in zip(variable.dims, variable.shape, strict=True)
         }
-        return {**self.axes, REPLICATE: np.arange(self.replicates), **extra}
+        numbers = {dim: np.arange(size) for dim, size in sizes.items()}
+        coordinates = {**self.axes, REPLICATE: np.arange(self.replicates), **numbers}
+        taken = {*coordinates, *self.variables}.difference(NODE_AXES)
+        labels = label_coordinates(self.labels, self.axes.get(GRAPH, []), sizes)
+        return coordinates | {name: values for name, values in labels.items() if name not in taken}

@@ -15,7 +15,7 @@ from jaxnet.core.precision import default_float
 from jaxnet.graph.alignment import convert_all
 from jaxnet.graph.batch import stack
 from jaxnet.graph.container import Graph
-from jaxnet.graph.convert import as_roomy_graph
+from jaxnet.graph.convert import GraphLike, as_roomy_graph
 from jaxnet.sweeps.grid import GRAPH, Axes, Value, axis_values, check_name, digest, points
 from jaxnet.sweeps.trial import Instance, graph_type
 
@@ -46,13 +46,16 @@ class Plan:
     static: list[str]
     shared: list[str]
     graphs: dict[Value, Graph]
+    sources: dict[Value, GraphLike]
+    """The graphs as the user gave them."""
     groups: list[Group]
 
 
 def make_plan(
     grid: Mapping[str, Any] | None, replicates: int, seed: int, data: Any, static: Any, shared: Any
 ) -> Plan:
-    replicates, graphs = as_count(replicates, "replicates", minimum=1), _labelled_graphs(data)
+    replicates, sources = as_count(replicates, "replicates", minimum=1), _by_label(data)
+    graphs = _converted(sources)
     if not isinstance(seed, int | np.integer) or abs(int(seed)) >= 2**63:
         raise ValueError(f"seed must be a 64-bit integer, not {seed!r}")
     axes: Axes = {GRAPH: list(graphs)} if graphs else {}
@@ -94,7 +97,7 @@ def make_plan(
         )
 
     groups = [make_group(*zip(*pairs, strict=True)) for pairs in alike.values()]
-    return Plan(axes, replicates, int(seed), static, shared, graphs, groups)
+    return Plan(axes, replicates, int(seed), static, shared, graphs, sources, groups)
 
 
 def _names(given: str | Iterable[str], option: str, axes: Axes) -> list[str]:
@@ -105,7 +108,7 @@ def _names(given: str | Iterable[str], option: str, axes: Axes) -> list[str]:
     return names
 
 
-def _labelled_graphs(data: Any) -> dict[Value, Graph]:
+def _by_label(data: Any) -> dict[Value, GraphLike]:
     if data is None:
         return {}
     if isinstance(data, Graph) and data.senders.ndim == 2:
@@ -115,8 +118,12 @@ def _labelled_graphs(data: Any) -> dict[Value, Graph]:
         data = dict(enumerate(data))
     if not isinstance(data, Mapping):
         raise ValueError("data must map labels to graphs, or be a list or a stack of graphs")
-    labels = axis_values("data", list(data))
+    return dict(zip(axis_values("data", list(data)), data.values(), strict=True))
+
+
+def _converted(sources: dict[Value, GraphLike]) -> dict[Value, Graph]:
+    labels = list(sources)
     graphs = convert_all(
-        data.values(), convert=as_roomy_graph, describe=lambda at: f"data[{labels[at]!r}]"
+        sources.values(), convert=as_roomy_graph, describe=lambda at: f"data[{labels[at]!r}]"
     )
     return dict(zip(labels, graphs, strict=True))

@@ -87,7 +87,7 @@ class Claim:
         """Add this run's request. Before it adds batches, all the folder must be its experiment."""
         if adds_batches:
             self._check_other_points()
-        elif not self._checked:
+        elif not (self._checked or self._identity.adds_names(self._requests)):
             return
         request = self._identity.request() | {"checked": self._checked}
         if not adds_batches:

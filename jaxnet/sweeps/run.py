@@ -16,6 +16,7 @@ from jaxnet.core.precision import default_float
 from jaxnet.sweeps.batch import Batch
 from jaxnet.sweeps.identity import trial_name
 from jaxnet.sweeps.layout import Layout, declare_variables
+from jaxnet.sweeps.node_labels import NODE_AXES, labels_of
 from jaxnet.sweeps.plan import Plan, make_plan
 from jaxnet.sweeps.program import Outputs, Program
 from jaxnet.sweeps.purity import require_own_draws
@@ -58,7 +59,8 @@ def sweep(
         data: Your own graphs by label. The trial then gets `graph=`.
         static: Float parameters that the trial needs as plain numbers.
         shared: Parameters left out of the key, so that the same networks meet all their values.
-        dims: Names for the axes of array results.
+        dims: Names for the axes of array results. Those called `node` and `other` get the labels
+            of the nodes in `data`.
         out: A folder that keeps every finished batch. The same call then resumes.
         batch_size: Replicates per batch, by default chosen from the device's memory and speed.
         progress: Whether to show a bar. By default it shows in a terminal or a notebook.
@@ -80,7 +82,9 @@ def sweep(
     plan = make_plan(grid, replicates, seed, data, static, shared)
     programs = [Program(trial, group, twice=plan.replicates > 1) for group in plan.groups]
     variables = declare_variables(programs, plan.axes, dims or {})
-    layout = Layout(plan.axes, plan.replicates, variables, _attributes(trial, plan))
+    has_nodes = any(dim in NODE_AXES for variable in variables.values() for dim in variable.dims)
+    labels = labels_of(plan.sources) if has_nodes else {}
+    layout = Layout(plan.axes, plan.replicates, variables, _attributes(trial, plan), labels)
     fits = layout.num_bytes < free_memory() // 4
     if out is not None:
         require_storable(layout)

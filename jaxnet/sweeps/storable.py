@@ -5,13 +5,13 @@ import unicodedata
 
 import numpy as np
 
+from jaxnet.io.writers.netcdf import UNSTORABLE
 from jaxnet.sweeps.layout import Layout
 
 # NetCDF's rule for names. Those with a leading underscore are its own.
 NAME = re.compile(r"[a-zA-Z0-9\x80-\U0010ffff](.*\S)?|_(?!nc4_|NCProperties).*")
 MAX_NAME_BYTES = 255
 MAX_DIMENSIONS = 32
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def require_storable(layout: Layout) -> None:

@@ -3,6 +3,7 @@
 import errno
 import math
 import os
+import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from jaxnet.io.writers.atomic import replacing
 # Upper bounds on what HDF5 spends beside the values, in bytes.
 ARRAY_OVERHEAD = 4096
 TEXT_OVERHEAD = 64
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 Variables = Mapping[str, tuple[Sequence[str], Any]]
 """For each name, the dimensions and the dtype."""
@@ -25,24 +27,37 @@ Variables = Mapping[str, tuple[Sequence[str], Any]]
 def writing_netcdf(
     path: Path, coordinates: Mapping[str, Any], variables: Variables, attributes: Mapping[str, Any]
 ) -> Iterator[dict[str, Any]]:
-    """Arrays on disk to fill in, one for each variable."""
+    """Arrays on disk to fill in, one for each variable.
+
+    A coordinate is the values along the dimension of its name, or a pair of a tuple of other
+    dimensions and an array.
+    """
     import h5netcdf
     import h5py
 
-    axes = {name: np.asarray(labels) for name, labels in coordinates.items()}
+    beside = {name: given for name, given in coordinates.items() if _has_dimensions(given)}
+    axes = {k: np.asarray(beside[k][1] if k in beside else v) for k, v in coordinates.items()}
     with replacing(path) as partial:
         _check_room(partial, _largest_size(axes, variables, attributes))
         with h5netcdf.File(partial, "w", locking=False) as file:
             file.attrs.update(attributes)
-            file.dimensions = {name: len(values) for name, values in axes.items()}
+            file.dimensions = {k: len(values) for k, values in axes.items() if k not in beside}
             for name, values in axes.items():
-                axis = _create(file, name, [name], values.dtype)
+                axis = _create(
+                    file, name, beside[name][0] if name in beside else [name], values.dtype
+                )
                 axis[...] = values.astype(axis.dtype)
             for name, (dimensions, dtype) in variables.items():
-                _create(file, name, dimensions, dtype)
+                array = _create(file, name, dimensions, dtype)
+                if own := [k for k, (along, _) in beside.items() if set(along) <= set(dimensions)]:
+                    array.attrs["coordinates"] = " ".join(own)
         # A small piece takes five times as long to write through h5netcdf.
         with h5py.File(partial, "r+", locking=False) as file:
             yield {name: file[name] for name in variables}
+
+
+def _has_dimensions(coordinate: Any) -> bool:
+    return isinstance(coordinate, tuple) and bool(coordinate) and isinstance(coordinate[0], tuple)
 
 
 def _create(file: Any, name: str, dimensions: Sequence[str], dtype: Any) -> Any:
@@ -60,7 +75,7 @@ def _create(file: Any, name: str, dimensions: Sequence[str], dtype: Any) -> Any:
 def _largest_size(
     axes: Mapping[str, np.ndarray], variables: Variables, attributes: Mapping[str, Any]
 ) -> int:
-    texts = [text for values in axes.values() if values.dtype.kind in "UO" for text in values]
+    texts = [text for values in axes.values() if values.dtype.kind in "UO" for text in values.flat]
     texts += attributes.items()
     # HDF5 doubles the size of the heaps that hold text.
     size = sum(2 * (len(str(text).encode()) + TEXT_OVERHEAD) for text in texts)
