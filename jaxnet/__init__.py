@@ -22,8 +22,10 @@ from jaxnet.graph.batch import stack
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import as_graph
 from jaxnet.graph.structure import connected_components, degrees, largest_component, reachable
+from jaxnet.io.convert import as_network
 from jaxnet.io.network import Network
 from jaxnet.io.read import read_graph
+from jaxnet.plots.network import draw
 from jaxnet.proximity.communicability import communicability
 from jaxnet.proximity.correlation import cosine_similarity, pearson_similarity
 from jaxnet.proximity.erdos import erdos_numbers, importance, solve_erdos_numbers
@@ -62,6 +64,7 @@ __all__ = [
     "__version__",
     "allow_refusals",
     "as_graph",
+    "as_network",
     "barabasi_albert",
     "betweenness_centrality",
     "block_means",
@@ -71,6 +74,7 @@ __all__ = [
     "current_flow_betweenness",
     "degree_centrality",
     "degrees",
+    "draw",
     "eigenvector_centrality",
     "erdos_centrality",
     "erdos_mean_field",
