@@ -32,6 +32,7 @@ OUTCOMES = {
 )
 def test_python_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    matplotlib.use("agg")
     if page.stem not in ("README", "tutorial"):  # Newcomers follow these in an empty folder.
         networkx.write_gml(networkx.les_miserables_graph(), "lesmis.gml")
     text = page.read_text(encoding="utf-8")

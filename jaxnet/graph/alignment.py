@@ -33,7 +33,7 @@ def convert_all(
             graph = convert(source)
         except ValueError as error:
             raise ValueError(f"{describe(position)}: {error}") from error
-        if numbers := _numbers_by_name(node_labels(source)):
+        if numbers := numbers_by_name(node_labels(source)):
             first, wanted = firsts.setdefault(frozenset(numbers), (position, numbers))
             if list(numbers) != list(wanted):
                 graph = _renumbered(graph, np.array([wanted[name] for name in numbers], np.int32))
@@ -49,7 +49,7 @@ def convert_all(
     return graphs
 
 
-def _numbers_by_name(labels: Sequence[Hashable] | None) -> dict[Hashable, int]:
+def numbers_by_name(labels: Sequence[Hashable] | None) -> dict[Hashable, int]:
     """Empty if there are no labels, or if they do not tell the nodes apart."""
     if labels is None:
         return {}

@@ -61,7 +61,7 @@ def graph_or_matrix(source: GraphLike, *, round_up: bool = False) -> Any:
     else:
         raise ValueError(
             f"cannot use a {type(source).__name__} as a graph; pass a Graph, an adjacency matrix "
-            "or a NetworkX graph, or open a file with jaxnet.read_graph"
+            "or a NetworkX graph, or make one with jaxnet.read_graph or jaxnet.as_network"
         )
     return _with_round_capacity(graph) if round_up else graph
 

@@ -13,6 +13,23 @@ from jaxnet.core.tracing import on_host_if_possible
 MOST_COMPARED = 5000
 
 
+def as_label(node: Any) -> str:
+    """Whole numbers read alike in any type, since pandas turns ids into floats beside a gap.
+
+    >>> as_label(7.0), as_label((np.int64(0), "a")), as_label("7.0")
+    ('7', "(0, 'a')", '7.0')
+    """
+    return node if type(node) is str else str(_plain(node))
+
+
+def _plain(node: Any) -> Any:
+    if isinstance(node, float | np.floating) and float(node).is_integer():
+        return int(node)
+    if isinstance(node, np.number | np.str_):
+        return node.item()
+    return tuple(map(_plain, node)) if type(node) is tuple else node
+
+
 def select_nodes(
     nodes: Any, num_nodes: int, labels: Sequence[Hashable] | None, role: str
 ) -> tuple[Any, list[Check]]:
@@ -25,6 +42,8 @@ def select_nodes(
         indices = _from_text(np.asarray(given, object), labels, role)
     if indices.size and indices.dtype.kind not in "iu":
         raise ValueError(f"{role}s must be node indices or labels, not {indices.dtype} values")
+    if labels is not None and hasattr(given, "to_numpy") and given.dtype.kind in "iu":
+        _check_are_no_ids(indices, labels, role)
     indices = indices.astype(int)
     in_range = require(
         (-num_nodes <= indices) & (indices < num_nodes),
@@ -41,11 +60,12 @@ def by_node(
     name: str,
     missing: float | None,
 ) -> Any:
-    """A mapping or a Series as a vector. Nodes that it lacks get `missing`, or are refused."""
+    """A mapping or a Series as a vector. Nodes that it lacks get `missing`, or are refused.
+
+    Its keys are labels, of whatever type, and indices only if the graph has no labels.
+    """
     keys, given = [key for key, _ in values.items()], [value for _, value in values.items()]
-    numbers = {label: number for number, label in enumerate(labels or ())}
-    # As in NetworkX, the keys may be a graph's own nodes, of whatever type.
-    named = [numbers[key] for key in keys] if all(key in numbers for key in keys) else keys
+    named = keys if labels is None else [as_label(key) for key in keys]
     nodes, checks = select_nodes(named, num_nodes, labels, "key")
     enforce(checks)
     if nodes.ndim != 1 or np.unique(nodes).size < nodes.size:
@@ -60,13 +80,24 @@ def by_node(
 
 def find_labels(labels: Sequence[Hashable], wanted: Sequence[str]) -> list[int]:
     """The numbers of the nodes with these labels. A `ValueError` names the nearest labels."""
-    numbers = {label: number for number, label in enumerate(map(str, labels))}
+    numbers = {label: number for number, label in enumerate(map(as_label, labels))}
     for label in wanted:
         if label not in numbers:
             raise ValueError(f"no node is called {label!r}; {_hint(list(numbers), label)}")
     if len(numbers) < len(labels):
         raise ValueError("two nodes have labels that read the same; name nodes by their indices")
     return [numbers[label] for label in wanted]
+
+
+def _check_are_no_ids(column: np.ndarray, labels: Sequence[Hashable], role: str) -> None:
+    """A column of pandas more often holds the ids that a network was made from than indices."""
+    numbers = {label: number for number, label in enumerate(map(as_label, labels))}
+    as_ids = [numbers.get(str(value)) for value in column.tolist()]
+    if None not in as_ids and as_ids != column.tolist():
+        raise ValueError(
+            f"these {role}s may be node indices or the labels of other nodes; "
+            "pass .astype(str) for labels, or .to_numpy() for indices"
+        )
 
 
 def _from_text(

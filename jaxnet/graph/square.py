@@ -13,7 +13,7 @@ def as_square_matrix(a: Any) -> Any:
     if matrix.ndim < 2 or matrix.shape[-1] != matrix.shape[-2] or not matrix.shape[-1]:
         raise ValueError(
             f"an adjacency matrix must be square and not empty, but has shape {matrix.shape}; "
-            "for a list of edges use Graph.from_edges"
+            "for a list of edges use Graph.from_edges, and for a table jaxnet.as_network"
         )
     return as_floats(matrix, "the weights")
 

@@ -8,9 +8,8 @@ from typing import Any, overload
 import numpy as np
 
 from jaxnet.graph.container import Graph, used_slots
-from jaxnet.graph.naming import find_labels
+from jaxnet.graph.naming import as_label, find_labels
 from jaxnet.io.labelled import with_labels
-from jaxnet.io.labels import as_label
 
 
 @dataclass(frozen=True, eq=False)

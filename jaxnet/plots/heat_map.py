@@ -8,12 +8,10 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxnet.io.writers.pairs import RowBlock
-from jaxnet.io.writers.text import for_terminal
-from jaxnet.plots.style import figure_file, use_plain_ticks
+from jaxnet.plots.style import figure_file, shortened, use_plain_ticks
 
 MOST_CELLS = 600
 MOST_LABELS = 80
-LABEL_LENGTH = 24
 
 
 class HeatMap:
@@ -78,8 +76,7 @@ def _label(axis: Any, name: str, labels: Sequence[str], rotation: int) -> None:
     if len(labels) > MOST_LABELS:
         axis.set_label_text(f"{name}, by its position in the file")
         return
-    shown = [for_terminal(label) for label in labels]
-    shown = [text[: LABEL_LENGTH - 1] + "…" if len(text) > LABEL_LENGTH else text for text in shown]
+    shown = [shortened(label) for label in labels]
     size = "small" if len(labels) <= 40 else "x-small"
     axis.set_ticks(range(len(labels)), shown, rotation=rotation, fontsize=size)
     axis.set_label_text(name)

@@ -7,9 +7,8 @@ from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.arguments import as_count
 from jaxnet.core.checks import enforce
-from jaxnet.graph.naming import select_nodes
+from jaxnet.graph.naming import as_label, select_nodes
 from jaxnet.io.convert import as_network
-from jaxnet.io.labels import as_label
 from jaxnet.io.network import Network
 from jaxnet.io.writers.text import for_terminal
 from jaxnet.plots.node_colours import colour_categories, colour_numbers
@@ -112,6 +111,11 @@ def draw(
     everyone = [*np.flatnonzero(is_marked)[:ALL_NAMED], *named]
     name_nodes(ax, points, radii, [(node, labels[node], is_marked[node]) for node in everyone])
     return ax
+
+
+def can_draw(network: Network) -> bool:
+    """Whether a network from a file, which has no unused slots, is within the limits."""
+    return network.graph.num_nodes <= MOST_NODES and network.graph.capacity <= MOST_EDGES
 
 
 def _shown_part(network: Network) -> tuple[Bool[np.ndarray, " nodes"], Any]:

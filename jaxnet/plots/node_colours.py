@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Bool, Float
 
-from jaxnet.io.labels import as_label
+from jaxnet.graph.naming import as_label
 from jaxnet.plots.style import COLOURS, GREY, as_plain_text, shortened, use_plain_ticks
 
 MOST_CATEGORIES = 14

@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from jaxnet.graph.alignment import _numbers_by_name
+from jaxnet.graph.alignment import numbers_by_name
 from jaxnet.graph.convert import GraphLike, node_labels
+from jaxnet.graph.naming import as_label
 from jaxnet.io.labelled import NODE, OTHER
-from jaxnet.io.labels import as_label
 from jaxnet.io.writers.netcdf import UNSTORABLE
 from jaxnet.sweeps.grid import GRAPH, Value
 
@@ -27,7 +27,7 @@ def labels_of(data: Mapping[Value, GraphLike]) -> Labels:
     firsts: dict[frozenset[Any], tuple[str, ...]] = {}
     for name, source in data.items():
         own = node_labels(source)
-        if own is None or not (nodes := frozenset(_numbers_by_name(own))):
+        if own is None or not (nodes := frozenset(numbers_by_name(own))):
             continue
         if nodes not in firsts:
             firsts[nodes] = tuple(UNSTORABLE.sub(_escaped, as_label(node)) for node in own)
@@ -69,6 +69,8 @@ def label_coordinates(
         each = [labels.get(str(graph), blank) for graph in graphs]
         if set(each) <= {blank} or any(len(nodes) != sizes[dim] for nodes in each):
             continue
+        if set(each) == {tuple(map(str, range(sizes[dim])))}:
+            continue  # The numbers that the axis has anyway.
         if len(set(each)) == 1:
             coordinates[dim] = np.array(each[0], object)
         else:

@@ -137,6 +137,17 @@ def test_a_heat_map_keeps_labels_as_text(jaxnet_command):
     assert "$\\bad{$" in Path("a.svg").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize(("option", "title"), [("--node", "[$a, node]"), ("--to", "[node, $a]")])
+def test_one_row_or_column_colours_the_network(jaxnet_command, monkeypatch, option, title):
+    Path("edges.txt").write_text("$a b\nb c\nd e\n")
+    command = ["proximity", "edges.txt", "--measure", "hops", option, "$a", "--plot", "a.svg"]
+    assert jaxnet_command(*command).out
+    assert f"hops {title}" in Path("a.svg").read_text(encoding="utf-8")
+    monkeypatch.setattr("jaxnet.plots.network.MOST_NODES", 4)
+    jaxnet_command(*command)
+    assert "Bright is close" in Path("a.svg").read_text(encoding="utf-8")
+
+
 def test_a_heat_map_averages_finite_entries_off_the_diagonal(monkeypatch):
     monkeypatch.setattr(heat_map, "MOST_CELLS", 2)
     matrix = np.arange(16.0).reshape(4, 4)

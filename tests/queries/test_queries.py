@@ -79,6 +79,26 @@ def test_a_bad_query_names_its_cause(network, query, message):
         jaxnet.hop_distances(network, **query)
 
 
+def test_numeric_ids_are_never_taken_for_indices():
+    edges = pd.DataFrame({"from": [2, 0], "to": [0, 1]})
+    network, hops = jaxnet.as_network(edges, directed=True), jaxnet.hop_distances
+    with pytest.raises(ValueError, match=r"astype\(str\) for labels"):
+        hops(network, pairs=(edges["from"], edges["to"]))
+    assert hops(network, pairs=tuple(edges[end].astype(str) for end in edges)).tolist() == [1, 1]
+    assert hops(network.graph, rows=edges["from"], columns=2).tolist() == [0, 2]
+    ranks = jaxnet.pagerank(network, personalization={1: 1})
+    assert network.label(ranks).to_dict() == {"2": 0, "0": 0, "1": 1}
+
+
+def test_every_query_can_be_labelled(network):
+    hops = jaxnet.hop_distances
+    block, pairs = {"rows": ["Bo", "Ann"], "columns": ["Di"]}, {"pairs": (["Ann"], ["7"])}
+    assert network.label(hops(network, **block), **block).to_dict() == {"Di": {"Bo": 2, "Ann": 3}}
+    assert network.label(hops(network, **pairs), **pairs).to_dict() == {("Ann", "7"): 2}
+    table = network.label(jaxnet.nearest(hops, network, 2, rows=["7", "Bo"]))
+    assert table.to_numpy().tolist() == [["7", 1, "Di", 1], ["Bo", 1, "7", 1], ["Bo", 2, "Di", 2]]
+
+
 def test_other_mistakes(network):
     with pytest.raises(ValueError, match="this graph has no labels"):
         jaxnet.hop_distances(network.graph, rows="Ann")

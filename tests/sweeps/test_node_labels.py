@@ -95,3 +95,13 @@ def test_graphs_of_separate_runs_keep_their_own_order(tmp_path):
         sweep(trial, data={name: nx.star_graph(nodes)}, dims=DIMS, out=tmp_path)
     stored = open_sweep(tmp_path)["degree"].sel(graph=["first", "second"], replicate=0)
     assert stored["node_label"].values[stored.values == 2].tolist() == ["a", "c"]
+
+
+def test_nodes_that_are_their_own_numbers_stay_numbers():
+    def trial(key, graph):
+        return {"degree": jaxnet.degrees(graph)}
+
+    results = jaxnet.sweep(
+        trial, data=[nx.star_graph(3)], dims={"degree": ["node"]}, progress=False
+    )
+    assert results["degree"].sel(node=0).item() == 3

@@ -14,7 +14,9 @@ from jaxnet.cli.progress import Progress, with_progress
 from jaxnet.cli.reading import network_command
 from jaxnet.io.network import Network
 from jaxnet.io.writers.pairs import SUFFIXES, RowBlock, pair_rows, write_pairs
+from jaxnet.plots.coloured_network import ColouredNetwork
 from jaxnet.plots.heat_map import HeatMap
+from jaxnet.plots.network import can_draw
 from jaxnet.queries.declaration import PAIR_MEASURES
 from jaxnet.queries.parts import is_best_whole
 from jaxnet.queries.request import own_parameters
@@ -69,9 +71,14 @@ def proximity(
         )
     is_listed = out is None or out.suffix.lower() == ".csv"
     blocks = _compute(computation, progress, nodes, others if to else None, ranked=is_listed)
-    heat_map = HeatMap(labels, nodes, others)
     if plot is not None:
-        blocks = heat_map.watch(blocks)
+        is_one = len(set(wanted)) + len(set(to)) == 1
+        picture = (
+            ColouredNetwork(network, nodes[0] if wanted else others[0], is_row=bool(wanted))
+            if is_one and can_draw(network)
+            else HeatMap(labels, nodes, others)
+        )
+        blocks = picture.watch(blocks)
     ranking: dict[str, Any] = {"top": top, "by_other": bool(to and not wanted)}
     if out is not None:
         write_pairs(out, blocks, labels, nodes, others, name=name, **ranking)
@@ -80,10 +87,12 @@ def proximity(
     else:
         rows = pair_rows(blocks, labels, others, **ranking)
         shown = ((node, other, with_digits(x, computation.digits)) for node, other, x in rows)
-        show_table(None, {"node": heat_map.rows, "other": heat_map.columns, "value": None}, shown)
+        show_table(
+            None, {"node": [labels[node] for node in nodes], "other": labels, "value": None}, shown
+        )
     if plot is not None:
         progress.begin("drawing")
-        heat_map.draw(plot, name, large_is_close=measure.large_is_close)
+        picture.draw(plot, name, large_is_close=measure.large_is_close)
         notify(f"drew {plot}")
 
 

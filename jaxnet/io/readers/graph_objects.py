@@ -7,7 +7,7 @@ import numpy as np
 from jaxnet.graph.attributes import find_name
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import numbered_edges
-from jaxnet.io.labels import as_label
+from jaxnet.graph.naming import as_label
 from jaxnet.io.readers.listing import FileError, Listing, Options, numbered, shown
 from jaxnet.io.readers.records import edge_weights, node_attributes, unique_labels
 

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from jaxnet.io.labels import as_label
+from jaxnet.graph.naming import as_label
 from jaxnet.io.readers.listing import Indices, numbered
 from jaxnet.io.readers.tables.cells import Cells, cleaned, distinct
 from jaxnet.io.readers.tables.delimited import HEAD_ROWS, Row, Table

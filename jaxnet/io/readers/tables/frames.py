@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxnet.io.labels import as_label
+from jaxnet.graph.naming import as_label
 from jaxnet.io.readers.listing import (
     BIPARTITE,
     FileError,
