@@ -71,7 +71,7 @@ def search_guidance(
 
 
 def all_kinds() -> list[str]:
-    return [*PAIR_MEASURES, *LOCAL_KINDS]
+    return [*sorted(PAIR_MEASURES), *LOCAL_KINDS]
 
 
 def ignores_weights(kind: str) -> bool:
