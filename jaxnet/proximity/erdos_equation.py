@@ -21,10 +21,10 @@ from jaxnet.graph.labelling import sum_by_label
 from jaxnet.graph.neighbours import NeighbourTable, Term, solve_in_blocks, sum_over_arcs
 from jaxnet.solvers import fixed_point, updates
 from jaxnet.solvers.fixed_point import Solution, Step
-from jaxnet.solvers.implicit import Linearized
+from jaxnet.solvers.linear import Contraction, PerRow
 
 FAR = 15
-"""With a power, a step changes Eᵖ by a factor of at most exp(`FAR`), so that nothing overflows."""
+"""With a power, applying G changes Eᵖ by a factor of at most exp(`FAR`), lest it overflow."""
 
 
 @jax.tree_util.register_dataclass
@@ -49,7 +49,7 @@ class Problem:
 
 
 def _excess(mean: Callable[[Term], Array], power: Array | None) -> Array:
-    """E/F - 1, where `mean` averages a term over each node's arcs, and F is E after one step.
+    """E/F - 1, where F is the next iterate of E, and `mean` averages over each node's arcs.
 
     Differences of E are taken first, so the result is accurate even when F and E nearly agree.
     That is what makes the stopping rule a proof in floating point.
@@ -81,8 +81,8 @@ def _strengths(arcs: Adjacency) -> Array:
     return jnp.where(total > 0, total, 1)
 
 
-def _step_weights(arcs: Arcs, power: Array | None) -> Array:
-    """1/s, the reciprocal of the typical length of a step from each node: Σ w²/W at power 1."""
+def _hop_weights(arcs: Arcs, power: Array | None) -> Array:
+    """1/s, the reciprocal of the typical length of a hop from each node: Σ w²/W at power 1."""
     shares = arcs.weights / arcs.at_senders(_strengths(arcs))
     if power is None:
         return arcs.sum_by_sender(arcs.weights * shares)
@@ -101,20 +101,18 @@ def change(problem: Problem, importance: Array) -> Array:
     return jnp.where(unknown, excess, -importance)
 
 
-def _accelerated(problem: Problem, *, positive: bool) -> updates.Update:
-    """The further the power is from 1, the less self-adjoint is G', and the sooner this stalls."""
-    update = updates.conjugate(_strengths(problem.arcs), positive=positive)
-    if problem.power is None:
-        return update
-    return updates.at_first(update, 2000 * jnp.minimum(problem.power, 1 / problem.power))
+def _patience(power: Array | None) -> Array | None:
+    """The further the power is from 1, the less self-adjoint is G', and the sooner CG stalls."""
+    return None if power is None else 2000 * jnp.minimum(power, 1 / power)
 
 
 def solve(problem: Problem, *, accelerate: bool) -> Solution:
     arcs = problem.arcs
-    total, per_step = _strengths(arcs), _step_weights(arcs, problem.power)
+    total, per_hop = _strengths(arcs), _hop_weights(arcs, problem.power)
     # Summing the equations over a component gives y² · (number of arcs) ≈ Σ w² at the target.
     num_arcs = sum_by_label(arcs.sum_by_sender(jnp.sign(arcs.weights)), problem.labels)
-    level = jnp.sqrt(total) * jnp.sqrt(per_step / jnp.maximum(num_arcs, 1))
+    level = jnp.sqrt(total) * jnp.sqrt(per_hop / jnp.maximum(num_arcs, 1))
+    conjugate = updates.conjugate(total, positive=True, patience=_patience(problem.power))
 
     def solve_block(table: NeighbourTable, targets: Array) -> Solution:
         unknown = problem.unknowns(targets).T
@@ -131,22 +129,22 @@ def solve(problem: Problem, *, accelerate: bool) -> Solution:
                 problem.power,
             )
             excess = jnp.maximum(jnp.where(unknown, excess, 0), epsilon(dtype) - 1)
-            in_steps = current * per_step.astype(dtype)[:, None]
-            residual = in_steps * abs(excess) / (1 + excess)
-            # F is at least one step long, which the rounding of a far larger change would hide.
+            in_hops = current * per_hop.astype(dtype)[:, None]
+            residual = in_hops * abs(excess) / (1 + excess)
+            # F is at least one hop long, which the rounding of a far larger change would hide.
             residual = jnp.where(excess < -0.5, jnp.maximum(residual, -excess), residual)
             if problem.power is not None:
                 # A change that was held back says nothing about the error.
                 far = abs(jnp.log1p(excess)) * problem.power.astype(dtype) > FAR - 1
                 residual = jnp.where(far, jnp.maximum(residual, 1), residual)
-            return Step(importance * excess, residual, in_steps if accelerate else 0.0)
+            return Step(importance * excess, residual, in_hops if accelerate else 0.0)
 
         # The paper starts from E = 1, in the user's unit.
         start = take(level, targets)[None, :] if accelerate else 1 / problem.unit
         return fixed_point.solve(
             evaluate,
             jnp.where(unknown, start, 0),
-            _accelerated(problem, positive=True) if accelerate else updates.plain,
+            conjugate if accelerate else updates.plain,
             tol=problem.tol,
             max_steps=problem.max_steps,
             wide=not accelerate,
@@ -156,14 +154,13 @@ def solve(problem: Problem, *, accelerate: bool) -> Solution:
     return solve_in_blocks(solve_block, arcs, problem.targets, split=accelerate)
 
 
-def solve_linearized(
-    problem: Problem, importance: Array, rhs: Array, transposed: bool
-) -> Linearized:
-    """Solve v = y·b + G'v, where G'[j, l] = w·pull(E_l, w)/W_j, times (E_j / (E_l + 1/w))ᵖ⁻¹.
+def linearize(problem: Problem, importance: Float[Array, "rows nodes"], transposed: bool) -> PerRow:
+    """v = y·b + G'v, where G'[j, l] = w·pull(E_l, w)/W_j, times (E_j / (E_l + 1/w))ᵖ⁻¹.
 
-    The transposed system is solved for v/(W·y), which gives it the same form.
+    The transposed system is one for v/(W·y), which gives it the same form.
     """
-    total, per_step = _strengths(problem.arcs), _step_weights(problem.arcs, problem.power)
+    total, per_hop = _strengths(problem.arcs), _hop_weights(problem.arcs, problem.power)
+    patience = _patience(problem.power)
 
     def flow(own: tuple[Array, Array], other: tuple[Array, Array], weight: Array) -> Array:
         here, there = (other[0], own[0]) if transposed else (own[0], other[0])
@@ -175,41 +172,31 @@ def solve_linearized(
             loss -= (length / (1 + length)) ** 2 * jnp.expm1(exponent)
         return weight * ((other[1] - own[1]) - loss * other[1])
 
-    def solve_block(table: NeighbourTable, block: tuple[Array, Array, Array]) -> Linearized:
-        targets, point, given = block
-        unknown = problem.unknowns(targets).T
-        # Each column is scaled to size 1, so that its inner products cannot underflow.
-        source = jnp.where(unknown, given / total[:, None] if transposed else given * point, 0)
-        size = abs(source).max(axis=0, keepdims=True)
-        source = source / jnp.where(size > 0, size, 1)
+    def block(table: NeighbourTable, columns: tuple[Array, Array]) -> Contraction:
+        targets, point = columns
+        unknown, strength = problem.unknowns(targets).T, total[:, None]
 
-        def evaluate(values: Array) -> Step:
-            current, strength, steps, offset = (
-                part.astype(values.dtype)
-                for part in (reciprocals(point, unknown), total[:, None], per_step[:, None], source)
-            )
+        def change(values: Array) -> Array:
+            current = reciprocals(point, unknown).astype(values.dtype)
             inflow = table.astype(values.dtype).sum(flow, (current, values))
-            change = jnp.where(unknown, offset + inflow / strength, 0)
-            # The same certificate as for E, and its dual: both bound the relative error in norm.
+            return jnp.where(unknown, inflow / strength.astype(values.dtype), 0)
+
+        def certify(change: Array, values: Array) -> Step:
+            """The same certificate as for E, and its dual: both bound the error in norm."""
+            current = reciprocals(point, unknown).astype(values.dtype)
+            in_hops = current * per_hop.astype(values.dtype)[:, None]
             if transposed:
-                mass = strength * point.astype(values.dtype)
+                mass = strength.astype(values.dtype) * point.astype(values.dtype)
                 error = abs(change * mass).sum(axis=0)
-                scale = abs(values * mass / jnp.where(unknown, current * steps, 1)).sum(axis=0)
+                scale = abs(values * mass / jnp.where(unknown, in_hops, 1)).sum(axis=0)
             else:
-                error = abs(change * current**2 * steps).max(axis=0)
+                error = abs(change * current * in_hops).max(axis=0)
                 # Relative changes beyond a weak link would be so large as to hide all the rest.
                 scale = abs(values).max(axis=0) / point.astype(values.dtype).max(axis=0)
-            residual = jnp.where(error == 0, 0, error / scale)
-            return Step(change, residual[None, :], current * steps)
+            return Step(change, jnp.where(error == 0, 0, error / scale)[None, :], in_hops)
 
-        solution = fixed_point.solve(
-            evaluate,
-            source,
-            _accelerated(problem, positive=False),
-            tol=problem.tol,
-            max_steps=problem.max_steps,
-        )
-        values = solution.value * (point * total[:, None] * size if transposed else size)
-        return jnp.where(unknown, values, given), solution.converged
+        inverse = jnp.where(unknown, 1 / strength, 0)
+        scales = (inverse, point * strength) if transposed else (point, 1)
+        return Contraction(change, problem.tol, problem.max_steps, total, patience, certify, scales)
 
-    return solve_in_blocks(solve_block, problem.arcs, (problem.targets, importance, rhs))
+    return PerRow(problem.arcs, block, (problem.targets, importance))

@@ -1,7 +1,7 @@
 """Erdős numbers and their derivatives by exact elimination, for rows where iteration stalls.
 
 The map G is concave in z = E⁻ᵖ, so Newton's steps fall monotonically to the solution, and a small
-relative step bounds the relative error. A step adds and multiplies only positive numbers, so it is
+relative step bounds the relative error. Each adds and multiplies only positive numbers, so it is
 accurate however weak a link is.
 """
 
@@ -24,17 +24,18 @@ from jaxnet.proximity.erdos_equation import Problem
 from jaxnet.solvers.elimination import Elimination, Systems, is_forest
 from jaxnet.solvers.fixed_point import Solution, cast
 from jaxnet.solvers.handover import only_if
-from jaxnet.solvers.implicit import Equation, Linearized
+from jaxnet.solvers.implicit import Equation
+from jaxnet.solvers.linear import PerRow, Solved
 from jaxnet.solvers.m_matrix import DENSE_LIMIT
 
 Result = TypeVar("Result")
 
 NEWTON_STEPS = 100
 SETTLED = 1e-5
-"""After a step this small, neighbours agree as closely as the derivatives need."""
+"""After a Newton step this small, neighbours agree as closely as the derivatives need."""
 FEWEST_STEPS, FOREST_STEPS = 200, 400
 STEPS_WHILE_COMPILING, TERMS_WHILE_COMPILING = 5000, 5e8
-"""So many steps, over so many arcs in all, take less time than compiling Newton's method."""
+"""Iterating this long, over this many arcs in all, is quicker than compiling Newton's method."""
 LOG_RANGE = 650
 BLOCK_ENTRIES = 2**18
 
@@ -77,13 +78,14 @@ def _solve(problem: Problem) -> Solution:
     return _finish_rows(_newton, problem, iterated, stalled(problem, iterated))
 
 
-def _solve_linearized(
-    problem: Problem, importance: Array, rhs: Array, transposed: bool
-) -> Linearized:
-    iterated = erdos_equation.solve_linearized(_on_a_budget(problem), importance, rhs, transposed)
-    wanted = ~iterated[1] & _can_eliminate(problem)
-    exactly = partial(_eliminate_linearized, transposed=transposed)
-    return _finish_rows(exactly, problem, iterated, wanted, (importance, rhs))
+def _linearize(problem: Problem, importance: Array, transposed: bool) -> PerRow:
+    def eliminate(rhs: Array, iterated: Solved) -> Solved:
+        wanted = ~iterated[1] & _can_eliminate(problem)
+        exactly = partial(_eliminate_linearized, transposed=transposed)
+        return _finish_rows(exactly, problem, iterated, wanted, (importance, rhs))
+
+    operator = erdos_equation.linearize(_on_a_budget(problem), importance, transposed)
+    return operator._replace(eliminate=eliminate)
 
 
 def _finish_rows(
@@ -189,7 +191,7 @@ def _eliminate_linearized(
     columns: tuple[Array, Array],
     *,
     transposed: bool,
-) -> Linearized:
+) -> Solved:
     importance, given = widened(columns)
     unknown = problem.unknowns(problem.targets).T
     total = strengths(problem.arcs)[:, None]
@@ -209,7 +211,7 @@ class Method(NamedTuple):
     largest_matrix: int
 
 
-_EQUATION = Equation(erdos_equation.change, _solve, _solve_linearized)
+_EQUATION = Equation(erdos_equation.change, _solve, _linearize)
 TRACED = Method(_EQUATION, DENSE_LIMIT // 2)
 """Its program reserves the memory of a matrix, whether the graph will need it or not."""
 WITH_NEWTON = Method(_EQUATION, DENSE_LIMIT)

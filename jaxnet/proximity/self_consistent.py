@@ -132,4 +132,4 @@ def _solve(problem: _Problem) -> Solution:
     return with_table(iterate, problem.arcs)
 
 
-_EQUATION = implicit.Equation(_change, _solve, implicit.by_iteration(_change))
+_EQUATION = implicit.Equation(_change, _solve)

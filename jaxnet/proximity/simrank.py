@@ -86,4 +86,4 @@ def _solve(problem: _SimRank) -> Solution:
     return solution._replace(value=jnp.where(diagonal, 1, (similarity + similarity.T) / 2))
 
 
-_SIMRANK = implicit.Equation(_change, _solve, implicit.by_iteration(_change))
+_SIMRANK = implicit.Equation(_change, _solve)

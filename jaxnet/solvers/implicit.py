@@ -8,21 +8,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jaxtyping import Bool, Float
 
 from jaxnet.core.checks import Check, ConvergenceError, require
 from jaxnet.core.precision import wide_types, widened
-from jaxnet.solvers import fixed_point, updates
-from jaxnet.solvers.fixed_point import Solution, Step
+from jaxnet.solvers import linear
+from jaxnet.solvers.fixed_point import Solution
 from jaxnet.solvers.refusal import refused_unless
-from jaxnet.solvers.updates import Update
 
 MAX_STEPS = 200_000
-WORST_ERROR = 2e-3
 UNSETTLED = "the iteration for a derivative did not converge; narrow the weights' range"
-
-Linearized = tuple[Float[Array, "..."], Bool[Array, "..."]]
-"""The solution of a linear system, and which of its parts converged."""
 
 
 class Equation(NamedTuple):
@@ -31,8 +25,8 @@ class Equation(NamedTuple):
     change: Callable[[Any, Array], Array]
     """G(x) - x, for a pytree `problem` that holds every traced value."""
     solve: Callable[[Any], Solution]
-    solve_linearized: Callable[[Any, Array, Array, bool], Linearized]
-    """`(problem, x, b, transposed)` gives (I - G'(x))⁻¹ b."""
+    linearize: Callable[[Any, Array, bool], linear.Operator] | None = None
+    """`(problem, x, transposed)` describes G'(x) or its transpose. By default, the `jacobian`."""
     no_derivative: str = "an iteration that did not converge has no derivative"
     """Why a solution that has not `converged` is refused its derivative."""
 
@@ -50,65 +44,43 @@ def _differentiate(equation: Equation, primals: Any, tangents: Any) -> tuple[Sol
     point = solution.value
     found = require(solution.converged.all(), equation.no_derivative, ConvergenceError)
     _, push = jax.jvp(lambda varied: equation.change(varied, point), (problem,), (problem_dot,))
+    frozen = lax.stop_gradient((problem, point))
+    linearize = equation.linearize or partial(jacobian, equation.change)
 
-    def linearized(direction: Array) -> Array:
+    def apply(direction: Array) -> Array:
         return -jax.jvp(partial(equation.change, problem), (point,), (direction,))[1]  # type: ignore[no-any-return]
 
-    def solver(transposed: bool) -> Callable[[Any, Array], Array]:
-        frozen = lax.stop_gradient((problem, point))
+    def solve(transposed: bool, _: Any, rhs: Array) -> Array:
+        # Without a point there is nothing to solve.
+        rhs = jnp.where(found.passed, rhs, 0)
+        values, converged = linear.solve(linearize(*frozen, transposed), rhs, transposed)
+        settled = require(converged.all(), UNSETTLED, ConvergenceError)
+        return refused_unless(settled, refused_unless(found, values))
 
-        def solve(_: Any, rhs: Array) -> Array:
-            # Without a point there is nothing to solve.
-            rhs = jnp.where(found.passed, rhs, 0)
-            values, converged = equation.solve_linearized(*frozen, rhs, transposed)
-            settled = require(converged.all(), UNSETTLED, ConvergenceError)
-            return refused_unless(settled, refused_unless(found, values))
-
-        return solve
-
-    value_dot = lax.custom_linear_solve(linearized, push, solver(False), solver(True))
+    value_dot = lax.custom_linear_solve(apply, push, partial(solve, False), partial(solve, True))
     no_tangent = np.zeros(solution.converged.shape, jax.dtypes.float0)
     return solution, Solution(value_dot, no_tangent, no_tangent, jnp.zeros_like(solution.residual))  # type: ignore[arg-type]
 
 
-def already_solved(value: Array, converged: Array) -> Solution:
-    """For an `Equation` whose solution was found beforehand, and only needs its derivatives."""
-    return Solution(value, converged, jnp.int32(0), jnp.zeros((), value.dtype))
-
-
 def tight_tolerance(dtype: Any) -> float:
-    """For steps in float64 whose residual is no proof: it leaves room for slow convergence."""
+    """For a float64 iteration whose residual bounds no error, with room for slow convergence."""
     return 1e-9 if dtype == jnp.float32 else 1e-12
 
 
-def by_iteration(
-    change: Callable[[Any, Array], Array],
-    update: Callable[[Any], Update] = lambda _: updates.plain,
-) -> Callable[[Any, Array, Array, bool], Linearized]:
-    """A `solve_linearized` for any `change` whose own steps converge. Its error is one in norm."""
+def jacobian(
+    change: Callable[[Any, Array], Array], problem: Any, point: Array, transposed: bool
+) -> linear.Contraction:
+    """G' in float64 by automatic differentiation, for any G whose plain iteration converges."""
+    with wide_types():
+        wide_problem, wide_point = widened((problem, point))
 
-    def solve_linearized(problem: Any, point: Array, rhs: Array, transposed: bool) -> Linearized:
-        with wide_types():
-            problem, point, source = widened((problem, point, rhs))
+    def apply(column: Array) -> Array:
+        function, values = partial(change, wide_problem), column.reshape(point.shape)
+        if transposed:
+            return jnp.reshape(jax.vjp(function, wide_point)[1](values)[0], column.shape)
+        return jnp.reshape(jax.jvp(function, (wide_point,), (values,))[1], column.shape)
 
-            def evaluate(column: Array) -> Step:
-                values = column.reshape(point.shape)
-                if transposed:
-                    (moved,) = jax.vjp(partial(change, problem), point)[1](values)
-                else:
-                    _, moved = jax.jvp(partial(change, problem), (point,), (values,))
-                step = (source + moved).reshape(-1, 1)
-                return Step(step, jnp.where(step == 0, 0, abs(step) / abs(column).max()))
-
-            tol = tight_tolerance(rhs.dtype)
-            values, converged, *_ = fixed_point.solve(
-                evaluate, source.reshape(-1, 1), update(problem), tol=tol, max_steps=MAX_STEPS
-            )
-            # A slow mode also stops the steps by outgrowing what feeds it.
-            resolved = tol * abs(values).max() <= WORST_ERROR * abs(source).max()
-            return values.reshape(point.shape).astype(rhs.dtype), converged & resolved
-
-    return solve_linearized
+    return linear.Contraction(apply, tight_tolerance(point.dtype), MAX_STEPS)
 
 
 def check_converged(solution: Solution, measure: str, cause: str) -> Check:

@@ -1,11 +1,10 @@
 """log(x (I - B)⁻¹) for a sparse non-negative B, far below the range of any float.
 
-The steps of `walks` run in float64, in stages. Each stage settles the entries within its range,
+The series of `walks` is summed in float64, in stages. Each stage settles the entries in its range,
 and the next one solves for the rest, in a smaller unit, with what flows in from the settled ones.
 """
 
 import math
-from functools import partial
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -15,8 +14,9 @@ from jaxnet.core.precision import wide_types
 from jaxnet.graph.adjacency import Adjacency
 from jaxnet.graph.neighbours import NeighbourTable, product_term, solve_in_blocks, sum_over_arcs
 from jaxnet.solvers.fixed_point import Solution, cast
-from jaxnet.solvers.implicit import Equation, Linearized, solve_implicitly
-from jaxnet.solvers.walks import Walks, sum_by_sign, sum_of_series
+from jaxnet.solvers.implicit import Equation, solve_implicitly
+from jaxnet.solvers.linear import NonNegative, PerRow, sum_of_series
+from jaxnet.solvers.walks import Walks
 
 STAGE = 1e-250
 """The smallest entry that a stage settles, which is the unit of the next."""
@@ -93,7 +93,7 @@ def _share(receiver: Array, sender: Array, weight: Array) -> Array:
 
 
 def _total_shares(problem: Walks, logs: Float[Array, "rows nodes"]) -> Array:
-    """1 at the solution, with the walk of no steps."""
+    """1 at the solution, counting the walk of length 0."""
     is_source = problem.starts(problem.sources) > 0
     at_rest = jnp.where(is_source, jnp.exp(-jnp.where(is_source, logs, 0)), 0)
     return jnp.where(logs > -jnp.inf, at_rest + sum_over_arcs(problem.incoming, _share, logs), 1)
@@ -103,27 +103,23 @@ def _change(problem: Walks, logs: Float[Array, "rows nodes"]) -> Array:
     return jnp.where(logs > -jnp.inf, _total_shares(problem, logs) - 1, -logs)
 
 
-def _solve_linearized(problem: Walks, logs: Array, rhs: Array, transposed: bool) -> Linearized:
+def _linearize(problem: Walks, logs: Float[Array, "rows nodes"], transposed: bool) -> PerRow:
     """Dividing by the total of the shares keeps the rounding of `logs` from piling up."""
-    arcs = problem.incoming
-    if transposed and not arcs.symmetric:
-        arcs = arcs.transposed().sorted_arcs()
 
     def term(own: tuple[Array, Array], other: tuple[Array, Array], weight: Array) -> Array:
         receiver, sender = (other[0], own[0]) if transposed else (own[0], other[0])
         return _share(receiver, sender, weight) * other[1]
 
-    def solve_block(table: NeighbourTable, block: tuple[Array, Array, Array]) -> Linearized:
-        logs, totals, rhs = block
+    def block(table: NeighbourTable, columns: tuple[Array, Array]) -> NonNegative:
+        logs, totals = columns
 
         def arrivals(slopes: Array) -> Array:
             sums = table.astype(slopes.dtype).sum(term, (logs.astype(slopes.dtype), slopes))
             return sums / totals.astype(slopes.dtype)
 
-        sum_part = partial(sum_of_series, arrivals, radius=problem.radius, real_spectrum=False)
-        return sum_by_sign(sum_part, rhs / totals)
+        return NonNegative(arrivals, problem.radius, divisor=totals)
 
-    return solve_in_blocks(solve_block, arcs, (logs, _total_shares(problem, logs), rhs))
+    return PerRow(problem.incoming, block, (logs, _total_shares(problem, logs)))
 
 
-_LOG_WALKS = Equation(_change, _solve, _solve_linearized)
+_LOG_WALKS = Equation(_change, _solve, _linearize)

@@ -17,7 +17,7 @@ from jaxnet.core.precision import matmul
 SCALAR_SIZE = 80
 """Up to this size a matrix is eliminated one pivot at a time."""
 DENSE_LIMIT = 4096
-"""Up to this many nodes, elimination takes over from steps that are slow."""
+"""Up to this many nodes, elimination takes over from an iteration that is slow."""
 VECTOR = 16
 HEADROOM = 2.0**36
 """The factor that entries are held at, since XLA flushes the terms of the smallest ones to zero."""

@@ -1,4 +1,4 @@
-"""Lengths of shortest paths from many sources at once, by min-plus steps (Bellman and Ford)."""
+"""Lengths of shortest paths from many sources at once, by the method of Bellman and Ford."""
 
 from collections.abc import Callable
 from functools import partial, reduce
@@ -19,7 +19,7 @@ def shortest_paths(
 ) -> Float[Array, "nodes columns"]:
     """The least of `start[i]` plus the length of a path from i, for each node and column.
 
-    It takes at most as many steps as the shortest paths have hops.
+    It passes over the arcs at most as often as the shortest paths have hops.
     """
     size = incoming.rows_per_step
     steps = (incoming.num_rows + size - 1) // size
@@ -35,7 +35,7 @@ def shortest_paths(
         return lax.dynamic_update_slice_in_dim(lengths, rows, step * size, 1)
 
     def relax_rows(step: Int[Array, ""], best: Array) -> Array:
-        # Later rows see what earlier ones have found, which saves a quarter of the steps.
+        # Later rows see what earlier ones have found, which saves a quarter of the passes.
         owners, neighbours, rows = cut(step, incoming.owners, incoming.neighbours, lengths)
         offers = [
             take(best, ends) + row[:, None] for ends, row in zip(neighbours, rows, strict=True)

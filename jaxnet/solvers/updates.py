@@ -46,12 +46,15 @@ def momentum(contraction: Float[Array, ""], tol: Float[Array, ""]) -> Update:
     return update
 
 
-def conjugate(metric: Float[Array, " nodes"], *, positive: bool = False) -> Update:
+def conjugate(
+    metric: Float[Array, " nodes"], *, positive: bool = False, patience: Array | None = None
+) -> Update:
     """Nonlinear conjugate gradients, for a G whose Jacobian is nearly self-adjoint in `metric`.
 
-    Each step serves as the line search along the last direction, by a secant. The safeguard has
-    two parts. A direction that does not descend, or has no positive curvature, is replaced by a
-    plain step. With `positive`, no entry falls below a quarter of its last value.
+    Each trial point serves as the line search along the last direction, by a secant. There are
+    three safeguards. A direction that does not descend, or has no positive curvature, is replaced
+    by a plain step. With `positive`, no entry falls below a quarter of its last value. After
+    `patience` steps all are plain ones, which cannot stall.
     """
 
     def update(state: IterationState, change: Array, steps: Array) -> IterationState:
@@ -74,19 +77,14 @@ def conjugate(metric: Float[Array, " nodes"], *, positive: bool = False) -> Upda
             anchor = jnp.maximum(anchor, trial / 4)
         step = TRIAL_STEP * (slope + jnp.maximum(overlap, 0) * direction)
         trial = anchor + jnp.where(sound & jnp.isfinite(overlap), step, slope)
-        return IterationState(jnp.maximum(trial, anchor / 4) if positive else trial, anchor, slope)
+        if positive:
+            trial = jnp.maximum(trial, anchor / 4)
+        if patience is not None:
+            early = steps.astype(patience.dtype)[None, :] < patience
+            trial = jnp.where(early, trial, state.trial + change)
+        return IterationState(trial, anchor, slope)
 
     return update
-
-
-def at_first(update: Update, budget: Float[Array, ""]) -> Update:
-    """`update` for `budget` steps, and then plain steps, which cannot stall."""
-
-    def switch(state: IterationState, change: Array, steps: Array) -> IterationState:
-        moved, early = update(state, change, steps), steps.astype(budget.dtype)[None, :] < budget
-        return moved._replace(trial=jnp.where(early, moved.trial, state.trial + change))
-
-    return switch
 
 
 def _column_sums(terms: list[Array]) -> Any:

@@ -8,24 +8,29 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float
 
+from jaxnet.core.arithmetic import divide
 from jaxnet.core.checks import ConvergenceError, require
-from jaxnet.core.precision import wide_types
-from jaxnet.graph.adjacency import (
-    Adjacency,
-    astype,
-    by_symmetry,
-    normalized,
-    reweighted,
-)
+from jaxnet.core.precision import wide_types, widened
+from jaxnet.graph.adjacency import Adjacency, Matrix, by_symmetry, normalized, reweighted, times
+from jaxnet.graph.labelling import strong_labels
+from jaxnet.solvers.fixed_point import Solution, Step
+from jaxnet.solvers.m_matrix import DENSE_LIMIT, gauss_jordan
 from jaxnet.solvers.refusal import refused_unless
-from jaxnet.solvers.spectrum.balancing import directed_bounds
+from jaxnet.solvers.spectrum.balancing import POWER_STEPS, directed_bounds
+from jaxnet.solvers.spectrum.dominant import power_iteration, with_derivatives
 from jaxnet.solvers.spectrum.lanczos import symmetric_bounds
-from jaxnet.solvers.spectrum.radius_vectors import find_vectors, with_derivatives
+from jaxnet.solvers.spectrum.ties import disagreement, shake
 
 PROVEN = 1e-6
 """A radius is reported only if it is proven to this relative error. It is nearly always better."""
 FLOAT32_TOL = 3e-8
 FLOAT64_TOL = 1e-13
+SHIFT = 1e-11
+VECTOR_TOL = 1e-10
+VECTOR_STEPS = 200_000
+LAZINESS = 0.5
+"""The best for long cycles."""
+AGREEMENT = 2e-3
 
 
 class Radius(NamedTuple):
@@ -43,7 +48,7 @@ def leading_eigenvalue(adjacency: Adjacency) -> Radius:
     """λ₁, computed in float64, since Katz similarity multiplies its error by the walk length."""
     dtype = adjacency.weights.dtype
     with wide_types():
-        scaled, unit = _widened(adjacency)
+        scaled, unit = normalized(widened(adjacency))
         lower, upper = _bounds(scaled, FLOAT32_TOL if dtype == jnp.float32 else FLOAT64_TOL)
         return Radius((lower * unit).astype(dtype), (upper * unit).astype(dtype))
 
@@ -53,10 +58,15 @@ def _leading_eigenvalue_jvp(primals: Any, tangents: Any) -> tuple[Radius, Radius
     """dλ = uᵀ dA v / uᵀv, with the left and right eigenvectors u and v."""
     (adjacency,), (adjacency_dot,) = primals, tangents
     radius = leading_eigenvalue(adjacency)
-    scale = jnp.where(radius.value > 0, radius.value, 1)
-    scaled = reweighted(adjacency, adjacency.weights / scale)
-    vectors, found = _eigenvectors(lax.stop_gradient(adjacency))
-    right, left = with_derivatives(scaled, vectors).T
+    scaled = reweighted(adjacency, divide(adjacency.weights, radius.value))
+    with wide_types():
+        vectors, found = _eigenvectors(normalized(widened(lax.stop_gradient(adjacency)))[0])
+        vectors = vectors.astype(adjacency.weights.dtype)
+    varying = [
+        with_derivatives(side, vectors[k], vectors[-1 - k], jnp.bool_(True), LAZINESS)
+        for k, side in enumerate(_sides(scaled))
+    ]
+    right, left = varying[0], varying[-1]
     pairs = adjacency.at_senders(left) * adjacency.at_receivers(right) / (left * right).sum()
     slope = (jnp.where(radius.value > 0, pairs, 0) * adjacency_dot.weights).sum()
     message = (
@@ -67,17 +77,55 @@ def _leading_eigenvalue_jvp(primals: Any, tangents: Any) -> tuple[Radius, Radius
     return radius, Radius(slope, jnp.zeros_like(slope))
 
 
-def _eigenvectors(adjacency: Adjacency) -> tuple[Float[Array, "nodes 2"], Bool[Array, ""]]:
-    """They need λ₁ to `FLOAT64_TOL`, whatever the dtype of the weights."""
-    with wide_types():
-        scaled, _ = _widened(adjacency)
-        radius, _ = _bounds(scaled, FLOAT64_TOL)
-        vectors, found = find_vectors(scaled, radius)
-        return vectors.astype(adjacency.weights.dtype), found
+def _eigenvectors(adjacency: Adjacency) -> tuple[Float[Array, "sides nodes"], Bool[Array, ""]]:
+    """Right and left, as iterating A + λI from all ones gives them, and whether they are sure.
+
+    They need λ₁ to `FLOAT64_TOL`, whatever the dtype of the weights.
+    """
+    radius, _ = _bounds(adjacency, FLOAT64_TOL)
+    shakes = jnp.stack([shake(side) for side in _sides(adjacency)])
+
+    def judge(change: Array, joined: Array) -> Step:
+        vectors = joined.reshape(shakes.shape)
+        # An error in one vector matters only where the other is large.
+        errors = abs(change.reshape(shakes.shape) * vectors[::-1]).sum(axis=1)
+        return Step(change, errors / abs((vectors[0] * vectors[-1]).sum()))
+
+    def iterate(start: Array, max_steps: int) -> Solution:
+        product, known = partial(_products, adjacency), (radius, adjacency.symmetric)
+        return power_iteration(product, start, judge, VECTOR_TOL, max_steps, *known, LAZINESS)
+
+    def by_inverse(start: Array) -> Array:
+        """Two steps of inverse iteration, with a shift just above the radius."""
+        inverse = gauss_jordan(adjacency.dense() / radius / (1 + SHIFT), None) * SHIFT
+        step = partial(_products, Matrix(inverse, symmetric=False))
+        return step(step(start))
+
+    def settle(before: Array, factors: Array) -> tuple[Array, Any]:
+        start = (before * factors).ravel()
+        if not adjacency.symmetric and adjacency.num_nodes <= DENSE_LIMIT:
+            tried = iterate(start, POWER_STEPS)
+            start = lax.cond(tried.converged, lambda _: tried.value, by_inverse, start)
+        joined, converged, *_ = iterate(start, VECTOR_STEPS)
+        vectors = joined.reshape(shakes.shape)
+        vectors = vectors / jnp.sqrt((vectors[0] * vectors[-1]).sum())
+        return vectors, (vectors, converged)
+
+    ones = jnp.ones_like(shakes)
+    found, converged = lax.scan(settle, ones, jnp.stack([ones, shakes]))[1]
+    first, again = found[:, 0] * found[:, -1]
+    agree = (disagreement(first, again, strong_labels(adjacency)) <= AGREEMENT) | (radius == 0)
+    return found[0], converged[0] & agree
 
 
-def _widened(adjacency: Adjacency) -> tuple[Adjacency, Array]:
-    return normalized(astype(adjacency, jnp.float64))
+def _sides(adjacency: Adjacency) -> list[Adjacency]:
+    """A for the right eigenvector and, unless it is the same, Aᵀ for the left."""
+    return [adjacency] if adjacency.symmetric else [adjacency, adjacency.transposed()]
+
+
+def _products(adjacency: Adjacency, joined: Float[Array, " sides*nodes"]) -> Array:
+    vectors = joined.reshape(-1, adjacency.num_nodes)
+    return jnp.concatenate(list(map(times, _sides(adjacency), vectors)))
 
 
 def _bounds(adjacency: Adjacency, tol: float) -> tuple[Array, Array]:
