@@ -16,6 +16,7 @@ from jax import Array, lax
 from jaxtyping import Bool, Float
 
 from jaxnet.core.arithmetic import reciprocals
+from jaxnet.core.blocks import fold_blocks
 from jaxnet.core.precision import widened
 from jaxnet.graph.adjacency import strengths
 from jaxnet.graph.labelling import until_unchanged
@@ -102,7 +103,8 @@ def _finish_rows(
     """
     count = wanted.size
     width = min(count, max(1, BLOCK_ENTRIES // problem.arcs.weights.size))
-    (pending,) = jnp.nonzero(wanted, size=count + width, fill_value=count)
+    # Whole blocks do not overlap, so no row is tried twice.
+    (pending,) = jnp.nonzero(wanted, size=count + -count % width, fill_value=count)
 
     def in_float64(problem: Problem, wanted: Array, block: Any) -> Any:
         wide = widened(problem)
@@ -110,8 +112,7 @@ def _finish_rows(
         found = solve(wide, elimination, wanted, jax.tree.map(jnp.transpose, block))
         return jax.tree.map(jnp.transpose, found)
 
-    def finish_block(number: Array, results: Any) -> Any:
-        rows = lax.dynamic_slice_in_dim(pending, number * width, width)
+    def finish_block(results: Any, _: Array, rows: Array) -> Any:
         targets, block = jax.tree.map(
             lambda part: jnp.take(part, rows, axis=0, mode="clip"),
             (problem.targets, results if inputs is None else inputs),
@@ -120,8 +121,8 @@ def _finish_rows(
         found = only_if(real.any(), in_float64, replace(problem, targets=targets), real, block)
         return jax.tree.map(lambda old, new: old.at[rows].set(new, mode="drop"), results, found)
 
-    num_blocks = (wanted.sum(dtype=jnp.int32) + width - 1) // width
-    finished: Result = lax.fori_loop(jnp.int32(0), num_blocks, finish_block, iterated)
+    # `only_if` skips the spare blocks. Under `vmap`, `needed=` would copy all results for each.
+    finished: Result = fold_blocks(finish_block, iterated, pending, width)
     return finished
 
 
