@@ -13,12 +13,14 @@ from jaxnet.graph.container import Graph, check_fields, to_device
 from jaxnet.graph.convert import GraphLike, padded
 
 
-def stack(graphs: Iterable[GraphLike], *, capacity: int | None = None) -> Graph:
+def stack(
+    graphs: Iterable[GraphLike], *, num_nodes: int | None = None, capacity: int | None = None
+) -> Graph:
     """One batch from graphs of any sizes, padded with masked nodes and unused slots.
 
     Measures take the batch as it is, or under `jax.vmap`. It stores arcs if any member does.
     Labelled graphs that have the same nodes in another order are numbered like the first of them,
-    with a warning.
+    with a warning. With a fixed `num_nodes` and `capacity`, minibatches share one compilation.
 
     >>> stack([[[1]], [[0, 1], [1, 0]]]).node_mask.tolist()
     [[True, False], [True, True]]
@@ -32,7 +34,13 @@ def stack(graphs: Iterable[GraphLike], *, capacity: int | None = None) -> Graph:
         raise ValueError("stack needs at least one graph")
     if any(member.directed for member in members):
         members = [member if member.directed else _with_both_arcs(member) for member in members]
-    num_nodes = max(member.num_nodes for member in members)
+    sizes = [member.num_nodes for member in members]
+    num_nodes = max(sizes) if num_nodes is None else as_count(num_nodes, "num_nodes", minimum=1)
+    if num_nodes < max(sizes):
+        raise ValueError(
+            f"graph {sizes.index(max(sizes))} has {max(sizes)} nodes but num_nodes={num_nodes}; "
+            "pass a larger num_nodes"
+        )
     needed = max(member.capacity for member in members)
     capacity = needed if capacity is None else as_count(capacity, "capacity", minimum=needed)
 

@@ -1,8 +1,8 @@
 """The `Graph` pytree."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,15 +12,36 @@ from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.arguments import as_count, as_floats
 from jaxnet.core.arithmetic import nearly_equal
-from jaxnet.core.checks import Check, enforce, require, spoil
-from jaxnet.core.precision import default_float, is_float
-from jaxnet.core.segments import sum_into_matrix
-from jaxnet.core.tracing import is_traced, on_host_if_possible, without_gradient
-from jaxnet.graph.arc_sorting import weights_both_ways
+from jaxnet.core.checks import enforce, require, spoil
+from jaxnet.core.precision import default_float
+from jaxnet.core.tracing import is_traced, on_host_if_possible
+from jaxnet.graph.members import common_batch_shape, for_each_member, locate, take_members
 from jaxnet.graph.mirrored import check_listed_once
+from jaxnet.graph.slots import (
+    dense_matrix,
+    free_self_loops,
+    map_members,
+    merge_directions,
+    pad_end,
+    to_device,
+    used_slots,
+    with_added,
+    with_spare_slot,
+)
 from jaxnet.graph.square import as_square_matrix
+from jaxnet.graph.validity import check_fields, check_graph, check_node_mask, check_weights
 
-Result = TypeVar("Result")
+__all__ = [
+    "NOT_SYMMETRIC",
+    "TOO_MANY_EDGES",
+    "Graph",
+    "check_fields",
+    "check_graph",
+    "check_weights",
+    "pad_end",
+    "to_device",
+    "used_slots",
+]
 
 TOO_MANY_EDGES = "the graph has {needed} edges but capacity={capacity}; pass a larger capacity"
 NOT_SYMMETRIC = (
@@ -38,6 +59,8 @@ class Graph:
     but has a derivative. Unused slots point at `num_nodes`. A node whose `node_mask` is False does
     not exist, nor do its edges. `directed` says that the slots hold arcs; if their weights are
     symmetric, every measure takes them for the undirected graph that they make.
+
+    A batch has a length, and is indexed and iterated like an array of graphs.
 
     >>> path = Graph.from_edges([0, 1], [1, 2], [2.0, 0.5], num_nodes=3)
     >>> path.to_dense().tolist()
@@ -66,35 +89,41 @@ class Graph:
         """A graph with these edges, in this order, and unused slots up to `capacity`.
 
         List an undirected edge once. A list that has every edge once each way, with equal weights,
-        is refused: it may mean one edge per pair, or two that add up.
+        is refused: it may mean one edge per pair, or two that add up. Leading axes make a batch,
+        and broadcast between `senders`, `receivers`, `weights` and `node_mask`.
         """
         num_nodes = as_count(num_nodes, "num_nodes", minimum=1)
         senders, receivers = _as_indices(senders, num_nodes), _as_indices(receivers, num_nodes)
         if weights is None:
             weights = np.ones(senders.shape, default_float())
         weights = as_floats(weights, "the weights")
-        if senders.ndim != 1 or not senders.shape == receivers.shape == weights.shape:
+        if not senders.shape[-1:] == receivers.shape[-1:] == weights.shape[-1:] != ():
             raise ValueError(
-                "senders, receivers and weights must be vectors of one length, but have the "
-                f"shapes {senders.shape}, {receivers.shape} and {weights.shape}"
+                "senders, receivers and weights must be vectors of one length, or batches of "
+                f"them, but have the shapes {senders.shape}, {receivers.shape} and {weights.shape}"
             )
-        spare = 0 if capacity is None else as_count(capacity, "capacity") - senders.size
+        needed = senders.shape[-1]
+        spare = 0 if capacity is None else as_count(capacity, "capacity") - needed
         if spare < 0:
-            raise ValueError(TOO_MANY_EDGES.format(needed=senders.size, capacity=capacity))
+            raise ValueError(TOO_MANY_EDGES.format(needed=needed, capacity=capacity))
         _, node_mask = on_host_if_possible(
             np.ones(num_nodes, bool) if node_mask is None else node_mask
         )
+        check_node_mask(node_mask, (*node_mask.shape[:-1], num_nodes))
+        parts = (senders, receivers, weights, node_mask)
+        shape = common_batch_shape(parts, ("senders", "receivers", "weights", "node_mask"))
+        senders, receivers, weights, node_mask = for_each_member(parts, shape)
         senders, receivers = (pad_end(ends, spare, num_nodes) for ends in (senders, receivers))
         weights = pad_end(weights, spare, 0)
         graph = cls(senders, receivers, weights, node_mask.copy(), num_nodes, bool(directed))
-        enforce(check_graph(graph))
+        enforce(check_graph(graph), graph.ndim)
         graph = replace(
             graph, senders=senders.astype(np.int32), receivers=receivers.astype(np.int32)
         )
         if directed:
             return to_device(graph)
         listed_once = check_listed_once(graph.senders, graph.receivers, weights, num_nodes)
-        return spoil(to_device(graph), enforce([listed_once]))
+        return spoil(to_device(graph), enforce([listed_once], graph.ndim))
 
     @classmethod
     def from_dense(
@@ -114,6 +143,8 @@ class Graph:
         if a.ndim != 2:
             raise ValueError(f"from_dense takes one matrix, not shape {a.shape}; use jaxnet.stack")
         num_nodes, checks = len(a), [check_weights(a)]
+        if node_mask is not None:
+            check_node_mask(on_host_if_possible(node_mask)[1], (num_nodes,))
         if directed is None:
             directed = is_traced(a) or not nearly_equal(a, a.T).all()
         if not directed:
@@ -147,6 +178,34 @@ class Graph:
         return spoil(replace(arcs, directed=bool(directed)), enforce(checks))
 
     @property
+    def ndim(self) -> int:
+        """The number of leading axes. It is 0 for one graph, which tells pandas not to iterate."""
+        return self.senders.ndim - 1
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __len__(self) -> int:
+        return _batch_shape(self)[0]
+
+    def __iter__(self) -> Iterator["Graph"]:
+        return (to_device(take_members(self, (member,))) for member in range(len(self)))
+
+    def __getitem__(self, index: Any) -> "Graph":
+        """Members of a batch, which keep its padding. A traced index out of range is refused.
+
+        >>> batch = Graph.from_edges([0], [1], [[1.0], [2.0], [3.0]], num_nodes=2)
+        >>> len(batch), batch[-1].weights.tolist(), batch[:2].weights.tolist()
+        (3, [3.0], [[1.0], [2.0]])
+        """
+        places, in_range = locate(index, _batch_shape(self))
+        members = to_device(take_members(self, places))
+        if is_traced(places) and not self.capacity:
+            # A refusal needs a slot to show in.
+            members = with_spare_slot(members)
+        return spoil(members, enforce([in_range], members.ndim))
+
+    @property
     def capacity(self) -> int:
         """The number of slots for edges, used or not."""
         return self.senders.shape[-1]
@@ -154,7 +213,7 @@ class Graph:
     @property
     def edge_mask(self) -> Bool[Array, "*batch capacity"]:
         """Which slots hold an edge between existing nodes, whatever its weight."""
-        return jnp.asarray(_each_member(used_slots, self))
+        return jnp.asarray(map_members(used_slots, self))
 
     def with_weights(self, weights: Any) -> "Graph":
         """The same edges with other weights, one per slot. Those of unused slots are ignored."""
@@ -165,6 +224,28 @@ class Graph:
             )
         return replace(self, weights=weights)
 
+    def with_edges(self, senders: Any, receivers: Any, weights: Any = None) -> "Graph":
+        """The graph with these edges too, in its first unused slots, so that shapes stay the same.
+
+        The edges are given as to `from_edges`, or one of them as numbers. Their leading axes
+        broadcast with those of a batch. An edge with both ends at `num_nodes` takes no slot.
+
+        >>> path = Graph.from_edges([0, 1], [1, 2], num_nodes=3, capacity=4)
+        >>> path.with_edges(2, 0, 0.5).weights.tolist()
+        [1.0, 1.0, 0.5, 0.0]
+        """
+        check_fields(self)
+        senders, receivers = _at_least_vector(senders), _at_least_vector(receivers)
+        weights = np.ones(senders.shape[-1]) if weights is None else _at_least_vector(weights)
+        weights = as_floats(weights, "the weights", self.weights.dtype)
+        added = self.from_edges(
+            senders, receivers, weights, num_nodes=self.num_nodes, directed=self.directed
+        )
+        if added.capacity and not self.capacity:
+            raise ValueError(TOO_MANY_EDGES.format(needed=added.capacity, capacity=0))
+        shape = common_batch_shape((self.senders, added.senders), ("graph", "new edges"))
+        return with_added(*for_each_member((self, with_spare_slot(added)), shape))
+
     def with_node_mask(self, node_mask: Any) -> "Graph":
         """Only the nodes that `node_mask` marks, under their old numbers. Masked ones stay so.
 
@@ -173,7 +254,7 @@ class Graph:
         [True, False]
         """
         _, node_mask = on_host_if_possible(node_mask)
-        _check_node_mask(node_mask, self.node_mask.shape, (self.num_nodes,))
+        check_node_mask(node_mask, self.node_mask.shape, (self.num_nodes,))
         return replace(self, node_mask=jnp.where(node_mask, self.node_mask, False))
 
     def reverse(self) -> "Graph":
@@ -182,15 +263,15 @@ class Graph:
 
     def without_self_loops(self) -> "Graph":
         """The same slots, with those of self-loops made unused."""
-        return _each_member(_without_self_loops, self)
+        return map_members(free_self_loops, self)
 
     def to_undirected(self) -> "Graph":
         """One edge per linked pair, with the larger weight of its two directions."""
-        return _each_member(_to_undirected, self) if self.directed else self
+        return map_members(merge_directions, self) if self.directed else self
 
     def to_dense(self) -> Float[Array, "*batch nodes nodes"]:
         """The adjacency matrix."""
-        return _each_member(dense_matrix, self)
+        return map_members(dense_matrix, self)
 
     def to_scipy(self) -> Any:
         """The adjacency matrix as a `scipy.sparse.csr_array`."""
@@ -225,85 +306,6 @@ class Graph:
         return converted
 
 
-def check_graph(graph: Graph) -> list[Check]:
-    """What every graph has to satisfy, slot by slot. Wrong shapes and types raise at once."""
-    check_fields(graph)
-    xp, senders, receivers = on_host_if_possible(graph.senders, graph.receivers)
-    low, high = xp.minimum(senders, receivers), xp.maximum(senders, receivers)
-    in_range = require(
-        (low >= 0) & (high < graph.num_nodes) | (low == high) & (low == graph.num_nodes),
-        "the edge ({sender}, {receiver}) has a node index out of range: with "
-        f"num_nodes={graph.num_nodes} they run from 0 to {graph.num_nodes - 1}",
-        sender=senders,
-        receiver=receivers,
-    )
-    return [in_range, check_weights(graph.weights, used=low < graph.num_nodes)]
-
-
-def _check_node_mask(mask: Any, *shapes: tuple[int, ...]) -> None:
-    if getattr(mask, "dtype", None) != np.bool_ or mask.shape not in shapes:
-        raise ValueError(
-            f"node_mask must be an array of one boolean for each of {shapes[0][-1]} nodes, so of "
-            f"shape {shapes[0]}, but has the shape {np.shape(mask)} and the type "
-            f"{getattr(mask, 'dtype', type(mask).__name__)}"
-        )
-
-
-def check_fields(graph: Graph) -> None:
-    """The constructor cannot check them, since JAX calls it with anything."""
-    slots = (graph.senders, graph.receivers, graph.weights)
-    if not (
-        all(hasattr(part, "dtype") and part.shape == graph.senders.shape != () for part in slots)
-        and {graph.senders.dtype.kind, graph.receivers.dtype.kind} <= {"i", "u"}
-        and is_float(graph.weights)
-    ):
-        raise ValueError(
-            "a Graph needs integer senders and receivers and float weights, in arrays of one "
-            "shape; make it with Graph.from_edges, and change it with with_weights"
-        )
-    _check_node_mask(graph.node_mask, (*graph.senders.shape[:-1], graph.num_nodes))
-
-
-def used_slots(graph: Graph) -> Any:
-    xp, senders, receivers, node_mask = on_host_if_possible(
-        graph.senders, graph.receivers, graph.node_mask
-    )
-    in_use = senders < graph.num_nodes
-    return (
-        in_use
-        & xp.take(node_mask, senders, mode="clip")
-        & xp.take(node_mask, receivers, mode="clip")
-    )
-
-
-def dense_matrix(graph: Graph) -> Float[Array, "nodes nodes"]:
-    used = used_slots(graph)
-    weights = jnp.where(used, graph.weights, 0)
-    # Unused slots are spread out, so that no row looks long. A refused graph gets here too.
-    anywhere = jnp.arange(graph.capacity, dtype=jnp.int32)
-    rows, columns = (
-        jnp.where(used, ends.astype(jnp.int32), anywhere) % graph.num_nodes
-        for ends in (graph.senders, graph.receivers)
-    )
-    if not graph.directed:
-        weights = jnp.concatenate([weights, jnp.where(rows == columns, 0, weights)])
-        rows, columns = jnp.concatenate([rows, columns]), jnp.concatenate([columns, rows])
-    return sum_into_matrix(weights, rows, columns, graph.num_nodes)
-
-
-def pad_end(array: Any, amount: int, value: Any) -> Any:
-    """Lengthen the last axis."""
-    xp, array = on_host_if_possible(array)
-    return xp.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, amount)], constant_values=value)
-
-
-def to_device(graph: Graph) -> Graph:
-    """NumPy leaves as JAX arrays, which stay concrete even while a caller is being traced."""
-    with jax.ensure_compile_time_eval():
-        moved: Graph = jax.tree.map(lambda x: x if is_traced(x) else jax.device_put(x), graph)
-    return moved
-
-
 def _as_indices(values: Any, num_nodes: int) -> Any:
     xp, indices = on_host_if_possible(values)
     if indices.size and indices.dtype.kind not in "iu":
@@ -313,39 +315,15 @@ def _as_indices(values: Any, num_nodes: int) -> Any:
     return wide if xp is np else xp.clip(wide, -1, num_nodes + 1)
 
 
-def _each_member(function: Callable[[Graph], Result], graph: Graph) -> Result:
-    """Check a graph, and apply `function` to it or to every member if it is a batch."""
-    batch_ndim = graph.senders.ndim - 1
-    valid = enforce(check_graph(graph), batch_ndim)
-    function = jax.jit(function)
-    for _ in range(batch_ndim):
-        function = jax.vmap(function)
-    result: Result = function(graph)
-    return spoil(result, valid)
+def _at_least_vector(values: Any) -> Any:
+    xp, values = on_host_if_possible(values)
+    return xp.atleast_1d(values)
 
 
-def _without_self_loops(graph: Graph) -> Graph:
-    is_loop = graph.senders == graph.receivers
-    return replace(
-        graph,
-        senders=jnp.where(is_loop, graph.num_nodes, graph.senders),
-        receivers=jnp.where(is_loop, graph.num_nodes, graph.receivers),
-        weights=jnp.where(is_loop, 0, graph.weights),
-    )
-
-
-def _to_undirected(graph: Graph) -> Graph:
-    weights = jnp.where(graph.senders < graph.num_nodes, graph.weights, 0)
-    low, high, both = weights_both_ways(graph.senders, graph.receivers, weights, graph.num_nodes)
-    # At weight 0 the sum has the one-sided derivative, which `max` would halve.
-    larger = jnp.where((both > 0).any(axis=1) | (low == high), both.max(axis=1), both.sum(axis=1))
-    return replace(graph, senders=low, receivers=high, weights=larger, directed=False)
-
-
-def check_weights(weights: Any, used: Any = True) -> Check:
-    xp, weights, used = on_host_if_possible(without_gradient(weights), used)
-    return require(
-        (weights >= 0) & xp.isfinite(weights) | ~used,
-        "weights are strengths and must be finite and non-negative, but one is {weight}",
-        weight=weights,
-    )
+def _batch_shape(graph: Graph) -> tuple[int, ...]:
+    if not graph.ndim:
+        raise TypeError(
+            "a single Graph has no length and no members, unlike a batch from "
+            "jaxnet.stack([graph, ...]); for its size and entries, see num_nodes and to_dense()"
+        )
+    return graph.senders.shape[:-1]
