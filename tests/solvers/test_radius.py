@@ -1,3 +1,4 @@
+import jax
 import networkx as nx
 import numpy as np
 import pytest
@@ -64,3 +65,14 @@ def test_a_radius_that_is_not_proven_is_not_given(monkeypatch):
     )
     with pytest.raises(jaxnet.ConvergenceError, match=r"between 1\.0.* and .*alpha"):
         jaxnet.spectral_radius(ring)
+
+
+@pytest.mark.usefixtures("float64")
+def test_second_derivatives_on_a_directed_cycle_with_a_tail():
+    """The radius is the geometric mean of the cycle's weights, and the tail has no part in it."""
+    weights = np.random.default_rng(0).uniform(0.5, 2, 8)
+    ends = [0, 1, 2, 3, 4, 5, 6, 0], [1, 2, 3, 4, 5, 0, 0, 7]
+    graph = jaxnet.Graph.from_edges(*ends, num_nodes=8, directed=True)
+    found = jax.jit(jax.hessian(lambda w: jaxnet.spectral_radius(graph.with_weights(w))))(weights)
+    expected = jax.hessian(lambda w: w[:6].prod() ** (1 / 6))(weights)
+    np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-10)

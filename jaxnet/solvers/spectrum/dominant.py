@@ -138,7 +138,10 @@ def _change(found: _Found, vector: Array) -> Array:
 
 def _linearize(found: _Found, vector: Array, transposed: bool) -> Contraction:
     metric = jnp.ones_like(vector) if found.adjacency.symmetric else None
-    return implicit.jacobian(_change, found, vector, transposed)._replace(metric=metric)
+    # A lazier iteration needs more steps to get as far.
+    max_steps = (implicit.MAX_STEPS * (1 - LAZINESS) / found.pace).astype(jnp.int32)
+    operator = implicit.jacobian(_change, found, vector, transposed)
+    return operator._replace(metric=metric, max_steps=max_steps)
 
 
 _EIGENVECTOR = implicit.Equation(

@@ -84,6 +84,7 @@ def _eigenvectors(adjacency: Adjacency) -> tuple[Float[Array, "sides nodes"], Bo
     """
     radius, _ = _bounds(adjacency, FLOAT64_TOL)
     shakes = jnp.stack([shake(side) for side in _sides(adjacency)])
+    scaled = reweighted(adjacency, divide(adjacency.weights, radius))
 
     def judge(change: Array, joined: Array) -> Step:
         vectors = joined.reshape(shakes.shape)
@@ -92,12 +93,12 @@ def _eigenvectors(adjacency: Adjacency) -> tuple[Float[Array, "sides nodes"], Bo
         return Step(change, errors / abs((vectors[0] * vectors[-1]).sum()))
 
     def iterate(start: Array, max_steps: int) -> Solution:
-        product, known = partial(_products, adjacency), (radius, adjacency.symmetric)
+        product, known = partial(_products, scaled), (jnp.sign(radius), scaled.symmetric)
         return power_iteration(product, start, judge, VECTOR_TOL, max_steps, *known, LAZINESS)
 
     def by_inverse(start: Array) -> Array:
-        """Two steps of inverse iteration, with a shift just above the radius."""
-        inverse = gauss_jordan(adjacency.dense() / radius / (1 + SHIFT), None) * SHIFT
+        """Two steps of inverse iteration, with a shift just above the radius of 1."""
+        inverse = gauss_jordan(scaled.dense() / (1 + SHIFT), None) * SHIFT
         step = partial(_products, Matrix(inverse, symmetric=False))
         return step(step(start))
 
