@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxnet.core.arguments import MAX_INDEX
 from jaxnet.core.checks import Check, require
 from jaxnet.core.tracing import is_traced, on_host_if_possible
 
@@ -53,9 +54,13 @@ def locate(index: Any, batch_shape: tuple[int, ...]) -> tuple[tuple[Any, ...], C
 
 def _as_array(part: Any) -> Any:
     """JAX takes no list for an index, and an empty one would become an array of floats."""
-    if isinstance(part, jax.Array) or (isinstance(part, list) and part):
-        return on_host_if_possible(part)[1]
-    return part
+    if not (isinstance(part, jax.Array) or (isinstance(part, list) and part)):
+        return part
+    xp, array = on_host_if_possible(part)
+    if xp is jnp and array.dtype in (np.int64, np.uint64):
+        # JAX narrows an index before it looks at its range.
+        return jnp.clip(array, -MAX_INDEX if array.dtype == np.int64 else 0, MAX_INDEX)
+    return array
 
 
 def take_members(tree: Any, places: tuple[Any, ...]) -> Any:

@@ -77,6 +77,9 @@ def test_a_traced_index_out_of_range_is_refused():
     for found in (jax.jit(strengths)(indices), jax.vmap(strengths)(indices)):
         np.testing.assert_array_equal(found[:3], MATRICES[[0, 0, 5]].sum(axis=2))
         assert np.isnan(found[3:]).all()
+    with jax.enable_x64(True):
+        for dtype in (np.int64, np.uint64):
+            assert np.isnan(jax.jit(lambda k: BATCH[k].weights)(dtype(2**32 + 1))).all()
     found = jax.jit(strengths)(jnp.array([1, 2]), jaxnet.stack(np.zeros((2, 3, 3))))
     np.testing.assert_array_equal(found, [[0] * 3, [np.nan] * 3])
     slopes = jax.jit(jax.grad(lambda w, k: BATCH.with_weights(w)[k].weights.sum()))(
