@@ -1,7 +1,7 @@
 """Erdős numbers and their derivatives by exact elimination, for rows where iteration stalls.
 
 The map G is concave in z = E⁻ᵖ, so Newton's steps fall monotonically to the solution, and a small
-relative step bounds the relative error. A step adds and multiplies only positive numbers, so it is
+relative step bounds the relative error. Each adds and multiplies only positive numbers, so it is
 accurate however weak a link is.
 """
 
@@ -16,6 +16,7 @@ from jax import Array, lax
 from jaxtyping import Bool, Float
 
 from jaxnet.core.arithmetic import reciprocals
+from jaxnet.core.blocks import fold_blocks
 from jaxnet.core.precision import widened
 from jaxnet.graph.adjacency import strengths
 from jaxnet.graph.labelling import until_unchanged
@@ -24,17 +25,18 @@ from jaxnet.proximity.erdos_equation import Problem
 from jaxnet.solvers.elimination import Elimination, Systems, is_forest
 from jaxnet.solvers.fixed_point import Solution, cast
 from jaxnet.solvers.handover import only_if
-from jaxnet.solvers.implicit import Equation, Linearized
+from jaxnet.solvers.implicit import Equation
+from jaxnet.solvers.linear import PerRow, Solved
 from jaxnet.solvers.m_matrix import DENSE_LIMIT
 
 Result = TypeVar("Result")
 
 NEWTON_STEPS = 100
 SETTLED = 1e-5
-"""After a step this small, neighbours agree as closely as the derivatives need."""
+"""After a Newton step this small, neighbours agree as closely as the derivatives need."""
 FEWEST_STEPS, FOREST_STEPS = 200, 400
 STEPS_WHILE_COMPILING, TERMS_WHILE_COMPILING = 5000, 5e8
-"""So many steps, over so many arcs in all, take less time than compiling Newton's method."""
+"""Iterating this long, over this many arcs in all, is quicker than compiling Newton's method."""
 LOG_RANGE = 650
 BLOCK_ENTRIES = 2**18
 
@@ -77,13 +79,14 @@ def _solve(problem: Problem) -> Solution:
     return _finish_rows(_newton, problem, iterated, stalled(problem, iterated))
 
 
-def _solve_linearized(
-    problem: Problem, importance: Array, rhs: Array, transposed: bool
-) -> Linearized:
-    iterated = erdos_equation.solve_linearized(_on_a_budget(problem), importance, rhs, transposed)
-    wanted = ~iterated[1] & _can_eliminate(problem)
-    exactly = partial(_eliminate_linearized, transposed=transposed)
-    return _finish_rows(exactly, problem, iterated, wanted, (importance, rhs))
+def _linearize(problem: Problem, importance: Array, transposed: bool) -> PerRow:
+    def eliminate(rhs: Array, iterated: Solved) -> Solved:
+        wanted = ~iterated[1] & _can_eliminate(problem)
+        exactly = partial(_eliminate_linearized, transposed=transposed)
+        return _finish_rows(exactly, problem, iterated, wanted, (importance, rhs))
+
+    operator = erdos_equation.linearize(_on_a_budget(problem), importance, transposed)
+    return operator._replace(eliminate=eliminate)
 
 
 def _finish_rows(
@@ -100,7 +103,8 @@ def _finish_rows(
     """
     count = wanted.size
     width = min(count, max(1, BLOCK_ENTRIES // problem.arcs.weights.size))
-    (pending,) = jnp.nonzero(wanted, size=count + width, fill_value=count)
+    # Whole blocks do not overlap, so no row is tried twice.
+    (pending,) = jnp.nonzero(wanted, size=count + -count % width, fill_value=count)
 
     def in_float64(problem: Problem, wanted: Array, block: Any) -> Any:
         wide = widened(problem)
@@ -108,8 +112,7 @@ def _finish_rows(
         found = solve(wide, elimination, wanted, jax.tree.map(jnp.transpose, block))
         return jax.tree.map(jnp.transpose, found)
 
-    def finish_block(number: Array, results: Any) -> Any:
-        rows = lax.dynamic_slice_in_dim(pending, number * width, width)
+    def finish_block(results: Any, _: Array, rows: Array) -> Any:
         targets, block = jax.tree.map(
             lambda part: jnp.take(part, rows, axis=0, mode="clip"),
             (problem.targets, results if inputs is None else inputs),
@@ -118,8 +121,8 @@ def _finish_rows(
         found = only_if(real.any(), in_float64, replace(problem, targets=targets), real, block)
         return jax.tree.map(lambda old, new: old.at[rows].set(new, mode="drop"), results, found)
 
-    num_blocks = (wanted.sum(dtype=jnp.int32) + width - 1) // width
-    finished: Result = lax.fori_loop(jnp.int32(0), num_blocks, finish_block, iterated)
+    # `only_if` skips the spare blocks. Under `vmap`, `needed=` would copy all results for each.
+    finished: Result = fold_blocks(finish_block, iterated, pending, width)
     return finished
 
 
@@ -189,7 +192,7 @@ def _eliminate_linearized(
     columns: tuple[Array, Array],
     *,
     transposed: bool,
-) -> Linearized:
+) -> Solved:
     importance, given = widened(columns)
     unknown = problem.unknowns(problem.targets).T
     total = strengths(problem.arcs)[:, None]
@@ -209,7 +212,7 @@ class Method(NamedTuple):
     largest_matrix: int
 
 
-_EQUATION = Equation(erdos_equation.change, _solve, _solve_linearized)
+_EQUATION = Equation(erdos_equation.change, _solve, _linearize)
 TRACED = Method(_EQUATION, DENSE_LIMIT // 2)
 """Its program reserves the memory of a matrix, whether the graph will need it or not."""
 WITH_NEWTON = Method(_EQUATION, DENSE_LIMIT)
