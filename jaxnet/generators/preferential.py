@@ -10,7 +10,8 @@ from jaxtyping import Int
 
 from jaxnet.core.arguments import as_count, as_key
 from jaxnet.core.precision import default_float
-from jaxnet.graph.container import TOO_MANY_EDGES, Graph, pad_end
+from jaxnet.graph.container import TOO_MANY_EDGES, Graph
+from jaxnet.graph.slots import pad_end
 
 NOBODY = -1
 

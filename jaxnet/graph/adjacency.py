@@ -18,7 +18,8 @@ from jaxnet.core.indexing import IN_BOUNDS
 from jaxnet.core.precision import or_float64
 from jaxnet.core.segments import segment_sum, segment_take, sum_into_matrix
 from jaxnet.graph.arc_sorting import merge_repeats, weights_both_ways
-from jaxnet.graph.container import NOT_SYMMETRIC, Graph, used_slots
+from jaxnet.graph.container import NOT_SYMMETRIC, Graph
+from jaxnet.graph.slots import used_slots
 
 
 @jax.tree_util.register_dataclass

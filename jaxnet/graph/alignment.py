@@ -8,8 +8,9 @@ from jaxtyping import Int
 
 from jaxnet.core.notices import warn
 from jaxnet.core.tracing import on_host_if_possible
-from jaxnet.graph.container import Graph, to_device
+from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike, as_graph, node_labels
+from jaxnet.graph.slots import to_device
 
 
 def convert_all(

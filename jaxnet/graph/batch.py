@@ -9,8 +9,10 @@ import jax
 from jaxnet.core.arguments import as_count
 from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.graph.alignment import convert_all
-from jaxnet.graph.container import Graph, check_fields, to_device
+from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike, padded
+from jaxnet.graph.slots import to_device
+from jaxnet.graph.validity import check_fields
 
 
 def stack(

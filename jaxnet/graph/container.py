@@ -31,18 +31,6 @@ from jaxnet.graph.slots import (
 from jaxnet.graph.square import as_square_matrix
 from jaxnet.graph.validity import check_fields, check_graph, check_node_mask, check_weights
 
-__all__ = [
-    "NOT_SYMMETRIC",
-    "TOO_MANY_EDGES",
-    "Graph",
-    "check_fields",
-    "check_graph",
-    "check_weights",
-    "pad_end",
-    "to_device",
-    "used_slots",
-]
-
 TOO_MANY_EDGES = "the graph has {needed} edges but capacity={capacity}; pass a larger capacity"
 NOT_SYMMETRIC = (
     "needs an undirected graph, but this one is not symmetric; symmetrise it with "

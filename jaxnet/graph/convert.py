@@ -14,7 +14,8 @@ from jaxnet.core.arithmetic import nearly_equal
 from jaxnet.core.notices import warn
 from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.graph.attributes import WEIGHT_NAMES, find_name
-from jaxnet.graph.container import Graph, pad_end, to_device
+from jaxnet.graph.container import Graph
+from jaxnet.graph.slots import pad_end, to_device
 from jaxnet.graph.square import as_square_matrix, table_labels
 
 GraphLike: TypeAlias = Any

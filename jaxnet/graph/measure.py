@@ -16,9 +16,10 @@ from jaxnet.core.checks import Check, enforce, require, spoil
 from jaxnet.core.hardware import devices, free_memory, map_batch
 from jaxnet.core.tracing import is_traced, on_host_if_possible
 from jaxnet.graph.adjacency import Adjacency, Arcs, Matrix, keep_arcs, undirected
-from jaxnet.graph.container import Graph, check_graph, check_weights
+from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike, graph_or_matrix, node_labels
 from jaxnet.graph.naming import by_node, select_nodes
+from jaxnet.graph.validity import check_graph, check_weights
 
 Result = TypeVar("Result")
 Kernel = Callable[..., tuple[Result, list[Check]]]

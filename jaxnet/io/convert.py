@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from jaxnet.core.notices import warn
-from jaxnet.graph.container import Graph, used_slots
+from jaxnet.graph.container import Graph
+from jaxnet.graph.slots import used_slots
 from jaxnet.io.assemble import assemble, check_options
 from jaxnet.io.network import Network
 from jaxnet.io.readers.graph_objects import list_graph, list_igraph, list_networkx

@@ -7,8 +7,9 @@ from typing import Any, overload
 
 import numpy as np
 
-from jaxnet.graph.container import Graph, used_slots
+from jaxnet.graph.container import Graph
 from jaxnet.graph.naming import as_label, find_labels
+from jaxnet.graph.slots import used_slots
 from jaxnet.io.labelled import with_labels
 
 

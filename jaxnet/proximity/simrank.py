@@ -24,7 +24,7 @@ from jaxnet.queries.entries import entries
 from jaxnet.queries.request import Request
 from jaxnet.solvers import implicit
 from jaxnet.solvers.fixed_point import Solution
-from jaxnet.solvers.walks import sum_of_series
+from jaxnet.solvers.linear import sum_of_series
 
 
 def simrank(

@@ -14,8 +14,6 @@ from jaxnet.solvers.fixed_point import Solution
 from jaxnet.solvers.implicit import Equation, solve_implicitly
 from jaxnet.solvers.linear import NonNegative, PerRow, sum_of_series
 
-__all__ = ["Sources", "Walks", "sum_of_series", "sum_of_walks"]
-
 Sources = Int[Array, " rows"] | Float[Array, "rows nodes"]
 """Where the walks start: at one node each, or with this weight at every node."""
 

@@ -16,7 +16,8 @@ from jaxnet.core.tracing import OWN_CALLBACK, is_traced, without_gradient
 from jaxnet.generators.capacity import all_pairs
 from jaxnet.generators.lfr.draw import draw_graph
 from jaxnet.generators.lfr.recipe import Recipe, count_edges
-from jaxnet.graph.container import TOO_MANY_EDGES, Graph, to_device
+from jaxnet.graph.container import TOO_MANY_EDGES, Graph
+from jaxnet.graph.slots import to_device
 
 
 def lfr_benchmark(
