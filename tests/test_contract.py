@@ -248,6 +248,8 @@ QUERY_SIZE = 85
 ROWS, COLUMNS = np.array([[7, 0, 4], [-1, 7, 30]]), np.arange(3, 43, 2)
 ENDS = tuple(np.random.default_rng(4).integers(QUERY_SIZE, size=(2, 60)))
 GROUPS = np.minimum(np.arange(QUERY_SIZE) // 5, 2)
+EXISTS = np.arange(QUERY_SIZE) != 9
+BOTH_EXIST = np.outer(EXISTS, EXISTS)
 QUERIES = {
     "rows": {"rows": ROWS},
     "columns": {"columns": ROWS},
@@ -271,10 +273,10 @@ def small_blocks(monkeypatch):
 
 def query_graph(measure):
     """With a masked node, and directed if the measure allows."""
-    matrix, exists = example(QUERY_SIZE), np.arange(QUERY_SIZE) != 9
+    matrix = example(QUERY_SIZE)
     if DECLARED[measure.name].needs_undirected:
-        return as_slots(matrix, 6 * QUERY_SIZE).with_node_mask(exists)
-    return jaxnet.Graph.from_dense(lopsided(matrix), capacity=6 * QUERY_SIZE, node_mask=exists)
+        return as_slots(matrix, 6 * QUERY_SIZE).with_node_mask(EXISTS)
+    return jaxnet.Graph.from_dense(lopsided(matrix), capacity=6 * QUERY_SIZE, node_mask=EXISTS)
 
 
 def precise_arguments(measure):
@@ -294,7 +296,7 @@ def test_every_query_agrees_with_the_whole_matrix(measure):
         check(function(graph, **query, **arguments), picked(whole, **query), err_msg=name)
 
     means = jaxnet.mean_proximity(function, graph, GROUPS, num_blocks=4, **arguments)
-    check(means, np.asarray(jaxnet.block_means(whole, GROUPS, num_blocks=4)))
+    check(means, np.asarray(jaxnet.block_means(whole, GROUPS, num_blocks=4, where=BOTH_EXIST)))
 
     components = np.asarray(jaxnet.connected_components(graph))
     in_reach = (components[:, None] == components[None, :]) & (whole != declared.unreached)
@@ -337,7 +339,12 @@ def test_queries_under_jit_vmap_and_grad(measure):
         whole = function(graph)
         values = jnp.where(chosen < 0, 0, whole[rows[:, None], chosen])
         block = whole[:, ends[1][:3]] if with_columns else 0.0
-        return whole[ends], block, values, jaxnet.block_means(whole, GROUPS, num_blocks=3)
+        return (
+            whole[ends],
+            block,
+            values,
+            jaxnet.block_means(whole, GROUPS, num_blocks=3, where=BOTH_EXIST),
+        )
 
     def loss(answer, weights, ends):
         parts = answer(graph.with_weights(weights), ends)

@@ -35,15 +35,23 @@ def select_nodes(
 ) -> tuple[Any, list[Check]]:
     """Numbers for labels or for anything that can index the nodes, and the check of their range."""
     given = np.arange(num_nodes)[nodes] if isinstance(nodes, slice) else nodes
+    given = aligned_mask(given, labels)
     xp, indices = on_host_if_possible(given)
     if xp is np and indices.dtype == bool and indices.shape == (num_nodes,):
         indices = np.flatnonzero(indices)
     if indices.size and indices.dtype.kind in "UTO":
         indices = _from_text(np.asarray(given, object), labels, role)
+    if xp is not np and indices.dtype == bool:
+        raise ValueError(f"a traced mask has no fixed number of {role}s; pass node indices")
     if indices.size and indices.dtype.kind not in "iu":
         raise ValueError(f"{role}s must be node indices or labels, not {indices.dtype} values")
-    if labels is not None and hasattr(given, "to_numpy") and given.dtype.kind in "iu":
-        _check_are_no_ids(indices, labels, role)
+    # A column of pandas more often holds the ids that a network was made from than indices.
+    is_column = hasattr(given, "to_numpy") and np.asarray(given).dtype.kind in "iu"
+    if is_column and labels is not None and _may_be_ids(indices.ravel().tolist(), labels):
+        raise ValueError(
+            f"these {role}s may be node indices or the labels of other nodes; "
+            "pass .astype(str) for labels, or .to_numpy() for indices"
+        )
     indices = indices.astype(int)
     in_range = require(
         (-num_nodes <= indices) & (indices < num_nodes),
@@ -51,6 +59,13 @@ def select_nodes(
         row=indices,
     )
     return (indices % num_nodes).astype(np.int32), [in_range]
+
+
+def aligned_mask(mask: Any, labels: Sequence[Hashable] | None) -> Any:
+    """A Series of booleans in the order of the nodes, and anything else as it is."""
+    if labels is None or not hasattr(mask, "items") or np.asarray(mask).dtype != bool:
+        return mask
+    return by_node(mask, len(labels), labels, "the mask", missing=None)
 
 
 def by_node(
@@ -62,10 +77,19 @@ def by_node(
 ) -> Any:
     """A mapping or a Series as a vector. Nodes that it lacks get `missing`, or are refused.
 
-    Its keys are labels, of whatever type, and indices only if the graph has no labels.
+    Its keys are labels, of whatever type, and indices only if the graph has no labels or they are
+    the default index of a Series.
     """
     keys, given = [key for key, _ in values.items()], [value for _, value in values.items()]
     named = keys if labels is None else [as_label(key) for key in keys]
+    is_range = hasattr(getattr(values, "index", None), "step")
+    if labels is not None and is_range and keys == list(range(num_nodes)):
+        if _may_be_ids(keys, labels):
+            raise ValueError(
+                f"the index of {name} may be node indices or the labels of other nodes; "
+                "pass .rename(str) for labels, or .to_numpy() for indices"
+            )
+        named = keys
     nodes, checks = select_nodes(named, num_nodes, labels, "key")
     enforce(checks)
     if nodes.ndim != 1 or np.unique(nodes).size < nodes.size:
@@ -89,15 +113,11 @@ def find_labels(labels: Sequence[Hashable], wanted: Sequence[str]) -> list[int]:
     return [numbers[label] for label in wanted]
 
 
-def _check_are_no_ids(column: np.ndarray, labels: Sequence[Hashable], role: str) -> None:
-    """A column of pandas more often holds the ids that a network was made from than indices."""
+def _may_be_ids(indices: list[int], labels: Sequence[Hashable]) -> bool:
+    """Whether all these numbers are labels too, and would then name other nodes."""
     numbers = {label: number for number, label in enumerate(map(as_label, labels))}
-    as_ids = [numbers.get(str(value)) for value in column.tolist()]
-    if None not in as_ids and as_ids != column.tolist():
-        raise ValueError(
-            f"these {role}s may be node indices or the labels of other nodes; "
-            "pass .astype(str) for labels, or .to_numpy() for indices"
-        )
+    as_ids = [numbers.get(str(index)) for index in indices]
+    return None not in as_ids and as_ids != indices
 
 
 def _from_text(

@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 
 from jaxnet.graph.container import Graph
-from jaxnet.graph.naming import as_label, find_labels
+from jaxnet.graph.naming import aligned_mask, as_label, find_labels
 from jaxnet.graph.slots import used_slots
 from jaxnet.io.labelled import with_labels
 
@@ -93,7 +93,7 @@ class Network:
 
         Unlike masked nodes, the others are gone: they cost no time and spoil no average.
         """
-        graph = self.graph.with_node_mask(node_mask)
+        graph = self.graph.with_node_mask(aligned_mask(node_mask, self.labels))
         inside, edges = np.asarray(graph.node_mask), used_slots(graph)
         kept, new_index = np.flatnonzero(inside).tolist(), np.cumsum(inside) - 1
         if not kept:

@@ -55,7 +55,7 @@ def pearson_similarity(
 def _standardized(
     links: Adjacency, exists: Bool[Array, " nodes"], centred: bool
 ) -> tuple[Adjacency, Float[Array, " nodes"], Float[Array, " nodes"]]:
-    """The rows in units of their own, their means or 0, and their lengths without those means."""
+    """Each row scaled to a largest entry of 1, its mean (0 unless `centred`) and centred norm."""
     weights, count = links.weights, exists.sum(dtype=links.weights.dtype)
     present, zeros = weights > 0, jnp.zeros(links.num_nodes, weights.dtype)
     num_absent = count - links.sum_by_sender(present.astype(jnp.int32)).astype(count.dtype)

@@ -58,7 +58,7 @@ class PairMeasure(Measure):
 
     large_is_close: bool
     unreached: float | None
-    """The entry of two nodes that nothing connects, or None if that entry does not tell."""
+    """The entry of nodes out of reach, or None if connected nodes can have such entries too."""
     symmetric: bool = False
     reverses: bool = False
     """Whether reversing the arcs transposes the matrix."""
@@ -68,7 +68,7 @@ class PairMeasure(Measure):
     """`run(request, **parameters)` checks the parameters, and hands them to `request.evaluate`."""
     whole: Kernel[Array] | None = None
     rows: Kernel[RowSolver] | None = None
-    """It does what all rows share, once, and returns the solver for a block of them."""
+    """A kernel that prepares the graph once, and returns a solver for blocks of rows."""
     columns: Kernel[RowSolver] | None = None
     """The same for the transposed matrix, unless that is `symmetric` or `reverses`."""
 

@@ -74,7 +74,7 @@ def _pairs_request(measure: PairMeasure, given: Input, pairs: Any) -> Request:
 def _with_fewest_rows(
     rows: Int[np.ndarray, "*pairs"], columns: Int[np.ndarray, "*pairs"], symmetric: bool, turn: bool
 ) -> tuple[Int[np.ndarray, "*pairs"], Int[np.ndarray, "*pairs"], bool]:
-    """The same entries of the matrix or of its transpose, from as few rows as come easily."""
+    """The pairs, turned round where that leaves fewer distinct rows, and whether to transpose."""
     ways = [(rows, columns, False)]
     if turn:
         ways.append((columns, rows, not symmetric))

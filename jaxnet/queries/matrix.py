@@ -24,7 +24,7 @@ SMALL = 1024
 
 @dataclass
 class PairMatrix:
-    """It lives inside a kernel, and collects the checks of all that it computes."""
+    """Made while a kernel is traced. Each method adds the checks of its solver to `checks`."""
 
     measure: PairMeasure
     adjacency: Adjacency

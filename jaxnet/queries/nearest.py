@@ -10,6 +10,7 @@ from jax import Array, lax
 from jaxtyping import Float, Int
 
 from jaxnet.core.arguments import as_count
+from jaxnet.core.checks import check_finite
 from jaxnet.graph.adjacency import merged, rows_of
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import weak_labels
@@ -99,4 +100,7 @@ def _nearest(
 
     nodes, values = matrix.reduce_rows(closest, rows)
     rows = jnp.broadcast_to(everyone if rows is None else rows, nodes.shape[:-1])
-    return Nearest(nodes, jnp.exp(values) if exponentiate else values, rows)
+    if exponentiate:
+        values = jnp.exp(values)
+        matrix.checks.append(check_finite(values, "the similarity overflows; pass log=True"))
+    return Nearest(nodes, values, rows)

@@ -52,7 +52,10 @@ def _sum_series(incoming: Arcs, starts: Array) -> tuple[Array, Int[Array, " rows
 
 @exponential_rows.defjvp
 def _exponential_rows_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
-    """A loop of unknown length has no gradient, so this one is bounded and skips its end."""
+    """JAX cannot transpose a `while_loop`, so this scans a fixed number of chunks of terms.
+
+    Those past the last term that matters are skipped.
+    """
     arcs, starts = lax.stop_gradient(primals)
     # The derivative by an absent arc follows walks that do not exist yet, and may need more terms.
     # Unused slots are loops, which are left alone so that the arcs stay sorted.

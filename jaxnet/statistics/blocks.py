@@ -6,7 +6,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 from jaxtyping import Float, Int
 
 from jaxnet.core.arguments import as_count, as_floats
@@ -14,9 +14,12 @@ from jaxnet.core.checks import Check, enforce, require, spoil
 from jaxnet.core.segments import segment_sum
 from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.graph.convert import GraphLike
+from jaxnet.graph.rows import one_hot
 from jaxnet.queries.matrix import PairMatrix
 from jaxnet.queries.request import Request, find_measure
 from jaxnet.statistics.samples import as_mask
+
+LARGE_UNIT = 2.0**40
 
 
 def block_means(
@@ -56,6 +59,8 @@ def mean_proximity(
     **parameters: Any,
 ) -> Float[Array, "... blocks blocks"]:
     """`block_means` of `measure(graph, **parameters)`, with no n × n array if it has a row form.
+
+    The diagonal does not count, nor do masked nodes, such as the padding of a batch.
 
     Args:
         measure: Any measure of pairs, such as `katz_similarity`.
@@ -97,24 +102,36 @@ def _sum_along(values: Array, axis: int, labels: Int[Array, " nodes"], num_block
     return jnp.moveaxis(segment_sum(jnp.moveaxis(values, axis, 0), labels, num_blocks), 0, axis)
 
 
-def _num_pairs(labels: Array, num_blocks: int, diagonal: bool, dtype: Any) -> Array:
-    sizes = _sum_along(jnp.ones(labels.shape, dtype), 0, labels, num_blocks)
-    return jnp.outer(sizes, sizes) - (0 if diagonal else jnp.diag(sizes))
+def _average(add_up: Callable[[Array], Array], values: Array, counts: Array) -> Array:
+    """`add_up(values)` over the `counts`, or over 1 for none. Finite values have a finite mean."""
+    sums = add_up(values)
+    counts, fits = jnp.broadcast_to(jnp.maximum(counts, 1), sums.shape), jnp.isfinite(sums)
+
+    def in_a_larger_unit() -> Array:
+        return jnp.where(fits, sums / counts, add_up(values / LARGE_UNIT) / counts * LARGE_UNIT)
+
+    means: Array = lax.cond(fits.all(), lambda: sums / counts, in_a_larger_unit)
+    return means
 
 
-def _quotients(sums: Array, counts: Array) -> Array:
-    counts = jnp.broadcast_to(counts, sums.shape)
-    return jnp.where(counts > 0, sums / jnp.maximum(counts, 1), jnp.nan)
+def _nan_without(counts: Array, means: Array) -> Array:
+    return jnp.where(jnp.broadcast_to(counts > 0, means.shape), means, jnp.nan)
 
 
 def _means(matrix: PairMatrix, labels: Int[Array, " nodes"], *, num_blocks: int) -> Array:
-    def sum_rows(nodes: Array, block: Array) -> Array:
-        others = nodes[:, None] != jnp.arange(labels.size, dtype=jnp.int32)[None, :]
-        block = jnp.where(jnp.broadcast_to(others, block.shape), block, 0)
-        return _sum_along(block, -1, labels, num_blocks)
+    """Each row's mean over each block, and then the means of those."""
+    exists, dtype = matrix.adjacency.node_mask, matrix.adjacency.weights.dtype
+    add_up = partial(_sum_along, labels=labels, num_blocks=num_blocks)
+    sizes = add_up(exists.astype(dtype), 0)
+    num_others = sizes[None, :] - jnp.eye(num_blocks, dtype=dtype)
 
-    sums = _sum_along(matrix.reduce_rows(sum_rows, None), -2, labels, num_blocks)
-    return _quotients(sums, _num_pairs(labels, num_blocks, False, sums.dtype))
+    def row_means(nodes: Array, block: Array) -> Array:
+        counted = ~one_hot(nodes, labels.size, bool) & exists[nodes][:, None] & exists[None, :]
+        block = jnp.where(jnp.broadcast_to(counted, block.shape), block, 0)
+        return _average(partial(add_up, axis=-1), block, num_others[labels[nodes]])
+
+    means = _average(partial(add_up, axis=-2), matrix.reduce_rows(row_means, None), sizes[:, None])
+    return _nan_without(sizes[:, None] * num_others, means)
 
 
 @partial(jax.jit, static_argnums=(3, 4))
@@ -129,8 +146,10 @@ def _block_means(
 
     counted = jnp.broadcast_to(diagonal | ~jnp.eye(labels.size, dtype=bool), matrix.shape)
     if where is None:
-        counts = _num_pairs(labels, num_blocks, diagonal, dtype)
+        sizes = _sum_along(jnp.ones(labels.shape, dtype), 0, labels, num_blocks)
+        counts = jnp.outer(sizes, sizes) - (0 if diagonal else jnp.diag(sizes))
     else:
         counted = counted & jnp.broadcast_to(where, matrix.shape)
         counts = block_sums(counted)
-    return _quotients(block_sums(jnp.where(counted, matrix, 0)), counts).astype(matrix.dtype)
+    means = _average(block_sums, jnp.where(counted, matrix, 0).astype(dtype), counts)
+    return _nan_without(counts, means).astype(matrix.dtype)

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import jax
 import numpy as np
 
 from jaxnet.core.arguments import as_count, as_floats
@@ -111,9 +110,8 @@ def _names(given: str | Iterable[str], option: str, axes: Axes) -> list[str]:
 def _by_label(data: Any) -> dict[Value, GraphLike]:
     if data is None:
         return {}
-    if isinstance(data, Graph) and data.senders.ndim == 2:
-        batch = jax.device_get(data)
-        data = [jax.tree.map(operator.itemgetter(i), batch) for i in range(len(data.senders))]
+    if isinstance(data, Graph) and data.ndim == 1:
+        data = list(data)
     if isinstance(data, list | tuple):
         data = dict(enumerate(data))
     if not isinstance(data, Mapping):

@@ -90,6 +90,32 @@ def test_numeric_ids_are_never_taken_for_indices():
     assert network.label(ranks).to_dict() == {"2": 0, "0": 0, "1": 1}
 
 
+def test_a_series_of_booleans_goes_by_its_labels(network):
+    mask = pd.Series({"Di": True, "7": False, "Bo": True, "Ann": False})
+    assert jaxnet.hop_distances(network, rows="Ann", columns=mask).tolist() == [1, 3]
+    assert network.subgraph(mask).labels == ("Bo", "Di")
+    assert network.label(np.array([5, 6]), rows=0, columns=mask).to_dict() == {"Bo": 5, "Di": 6}
+    assert network.subgraph(mask.reset_index(drop=True)).labels == ("Ann", "7")
+    with pytest.raises(ValueError, match="index of the mask may be node indices or the labels"):
+        jaxnet.hop_distances(nx.path_graph([1, 0]), rows=pd.Series([True, False]))
+
+
+def test_means_leave_out_the_padding_of_a_batch():
+    batch = jaxnet.stack([nx.path_graph(3), nx.path_graph(4)])
+    means = jaxnet.mean_proximity(jaxnet.hop_distances, batch, [0, 0, 1, 1], num_blocks=2)
+    np.testing.assert_array_equal(means, [[[1, 1.5], [1.5, np.nan]], [[1, 2], [2, 1]]])
+
+
+def test_large_values_are_right_or_refused():
+    clique, groups = 1 - np.eye(86, dtype=np.float32), np.zeros(86, int)
+    expected = np.exp(85.0) / 86
+    means = jaxnet.mean_proximity(jaxnet.communicability, clique, groups, num_blocks=1)
+    np.testing.assert_allclose(means, expected, 1e-4)
+    np.testing.assert_allclose(jaxnet.block_means(3e38 * clique, groups, num_blocks=1), 3e38, 1e-5)
+    with pytest.raises(ValueError, match="overflows; pass log=True"):
+        jaxnet.nearest(jaxnet.katz_similarity, 10 * np.eye(50, k=1), 3, alpha=1, rows=0)
+
+
 def test_every_query_can_be_labelled(network):
     hops = jaxnet.hop_distances
     block, pairs = {"rows": ["Bo", "Ann"], "columns": ["Di"]}, {"pairs": (["Ann"], ["7"])}
