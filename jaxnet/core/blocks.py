@@ -25,11 +25,13 @@ def fold_blocks(
     size: int,
     *,
     needed: Int[Array, ""] | None = None,
+    recompute: bool = False,
 ) -> State:
     """Update `state` by `step(state, start, block)` for each block of `size` rows of `items`.
 
     The last block overlaps the one before, so that no item has to be made up. Blocks past the
-    first `needed` items are skipped.
+    first `needed` items are skipped. With `recompute`, a gradient solves each block again, rather
+    than keep them all.
     """
     count = len(jax.tree.leaves(items)[0])
     firsts = size * np.arange(math.ceil(count / size), dtype=np.int32)
@@ -43,11 +45,13 @@ def fold_blocks(
             return step(state, *block), None
         return lax.cond(first < needed, step, lambda state, *_: state, state, *block), None
 
-    # A gradient solves each block again, rather than keep them all.
-    return lax.scan(jax.checkpoint(advance, prevent_cse=False), state, (firsts, starts, blocks))[0]
+    body = jax.checkpoint(advance, prevent_cse=False) if recompute else advance
+    return lax.scan(body, state, (firsts, starts, blocks))[0]
 
 
-def map_blocks(function: Callable[[Any], State], items: Any, size: int) -> State:
+def map_blocks(
+    function: Callable[[Any], State], items: Any, size: int, *, recompute: bool = False
+) -> State:
     """`function(items)`, whose results have a row per item, block by block and in place."""
     count = len(jax.tree.leaves(items)[0])
     if size >= count:
@@ -60,7 +64,7 @@ def map_blocks(function: Callable[[Any], State], items: Any, size: int) -> State
         paste = partial(lax.dynamic_update_slice_in_dim, start_index=start, axis=0)
         return jax.tree.map(paste, results, function(block))
 
-    return fold_blocks(write, empty, items, size)
+    return fold_blocks(write, empty, items, size, recompute=recompute)
 
 
 def even_size(count: int, most: int) -> int:
@@ -81,4 +85,6 @@ def map_row_blocks(
     function: Callable[[Array], State], nodes: Int[Array, " rows"], row_entries: int
 ) -> State:
     """`function(nodes)`, for one that works on several arrays the size of its rows."""
-    return with_row_blocks(partial(map_blocks, function, nodes), nodes.size, row_entries)
+    return with_row_blocks(
+        partial(map_blocks, function, nodes, recompute=True), nodes.size, row_entries
+    )

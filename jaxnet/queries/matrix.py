@@ -64,7 +64,7 @@ class PairMatrix:
             return kept, jax.tree.map(lambda x: jnp.broadcast_to(x, nodes.shape), verdicts)
 
         kept, checks = self._in_blocks(
-            lambda size: map_blocks(reduce_block, wanted.nodes, size), wanted.nodes
+            lambda size: map_blocks(reduce_block, wanted.nodes, size, recompute=True), wanted.nodes
         )
         self.checks += [first_failure(check) for check in checks]
         result: Result = jax.tree.map(lambda x: wanted.arrange(jnp.moveaxis(x, 0, -2)), kept)
@@ -107,7 +107,7 @@ class PairMatrix:
             if size == most_rows:
                 return read(*first)
             passing = jax.tree.map(lambda x: jnp.ones(x.shape, x.dtype), read.eval_shape(*first))
-            return fold_blocks(collect, passing, nodes, size, needed=counts[-1])
+            return fold_blocks(collect, passing, nodes, size, needed=counts[-1], recompute=True)
 
         values, checks = self._in_blocks(run, nodes)
         self.checks += checks
