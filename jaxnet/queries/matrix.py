@@ -1,5 +1,6 @@
 """A pair measure's matrix on one graph, of which only the wanted rows are ever computed."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -7,11 +8,11 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.blocks import fold_blocks, map_blocks, with_row_blocks
 from jaxnet.core.checks import Check, first_failure
-from jaxnet.graph.adjacency import Adjacency
+from jaxnet.graph.adjacency import Adjacency, reweighted
 from jaxnet.graph.labelling import weak_labels
 from jaxnet.graph.rows import Rows
 from jaxnet.queries.declaration import PairMeasure, RowSolver
@@ -31,6 +32,13 @@ class PairMatrix:
     arrays: tuple[Any, ...]
     static: dict[str, Any]
     checks: list[Check] = field(default_factory=list)
+
+    @property
+    def farthest(self) -> float:
+        """The entry of nodes out of reach, or else a bound on all entries."""
+        if self.measure.unreached is None or self.static.get("log"):
+            return -math.inf if self.measure.large_is_close else math.inf
+        return self.measure.unreached
 
     def whole(self) -> Float[Array, "... nodes nodes"]:
         if self.measure.whole is None:
@@ -79,11 +87,7 @@ class PairMatrix:
         transposed: bool,
     ) -> Float[Array, "... pairs"]:
         """Single entries. A row is solved once, and there are at most `most_rows` distinct ones."""
-        is_open = jnp.ones(rows.shape, bool)
-        if self.measure.rows and self.measure.unreached == jnp.inf:
-            # Across components a distance is known, and has no derivative.
-            components = weak_labels(self.adjacency)
-            is_open = components[rows] == components[columns]
+        is_open = self._may_be_in_reach(rows, columns)
         is_wanted = jnp.zeros(self.adjacency.num_nodes, bool).at[rows].max(is_open)
         counts = jnp.cumsum(is_wanted, dtype=jnp.int32)
         places = jnp.where(is_open, counts[rows] - 1, most_rows)
@@ -111,7 +115,18 @@ class PairMatrix:
 
         values, checks = self._in_blocks(run, nodes)
         self.checks += checks
-        return jnp.where(jnp.broadcast_to(is_open, values.shape), values, jnp.inf)
+        return jnp.where(jnp.broadcast_to(is_open, values.shape), values, self.farthest)
+
+    def _may_be_in_reach(self, rows: Array, columns: Array) -> Bool[Array, " pairs"]:
+        """False where the entry is known to be `farthest`, with no derivative."""
+        links, measure = self.adjacency, self.measure
+        if measure.rows is None or measure.unreached is None:
+            return jnp.ones(rows.shape, bool)
+        if measure.large_is_close:
+            # A similarity has a derivative by an absent edge that would join two components.
+            links = reweighted(links, jnp.ones_like(links.weights))
+        components = weak_labels(links)
+        return components[rows] == components[columns]
 
     def _in_blocks(self, run: Callable[[int], Result], nodes: Int[Array, " rows"]) -> Result:
         if self.adjacency.num_nodes <= SMALL:

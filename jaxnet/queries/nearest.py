@@ -80,9 +80,7 @@ def _nearest(
     measure, adjacency = matrix.measure, matrix.adjacency
     everyone = jnp.arange(adjacency.num_nodes, dtype=jnp.int32)
     links, components = merged(adjacency), weak_labels(adjacency)
-    sign = 1 if measure.large_is_close else -1
-    by_logarithm = matrix.static.get("log", False)
-    farthest = -sign * jnp.inf if by_logarithm or measure.unreached is None else measure.unreached
+    sign, farthest = 1 if measure.large_is_close else -1, matrix.farthest
 
     def closest(nodes: Array, block: Array) -> tuple[Array, Array]:
         allowed = everyone[None, :] != nodes[:, None]

@@ -148,6 +148,14 @@ def test_a_traced_node_out_of_range_spoils_its_member():
     np.testing.assert_array_equal(ask(jnp.array([2, 4])), [2, np.nan])
 
 
+def test_pairs_across_components_keep_the_derivative_by_an_absent_edge():
+    graph = jaxnet.Graph.from_edges([0, 1, 3], [1, 2, 4], [1, 0, 1], num_nodes=5, directed=True)
+    katz = partial(jaxnet.katz_similarity, alpha=0.5, pairs=([0, 3], 2))
+    slopes = jax.jacfwd(lambda weights: katz(graph.with_weights(weights)))(graph.weights)
+    assert slopes.tolist() == [[0, 0.25, 0], [0, 0, 0]]
+    assert katz(graph, log=True).tolist() == [-np.inf, -np.inf]
+
+
 def test_spare_places_and_refused_members():
     batch = np.stack([CHAIN, -CHAIN])
     nodes, values = jax.jit(lambda a: jaxnet.nearest(jaxnet.hop_distances, a, 5, rows=1))(batch)
