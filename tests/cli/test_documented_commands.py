@@ -30,6 +30,8 @@ def test_command(jaxnet_command, command):
         options += ["--replicates", "2"]
     elif file == "lesmis.gml":
         nx.write_gml(nx.les_miserables_graph(), file)
+    elif file == "lesmis.csv":
+        nx.to_pandas_edgelist(nx.les_miserables_graph()).to_csv(file, index=False)
     elif file.endswith(".gml"):
         nx.write_gml(graph, file)
     else:

@@ -18,8 +18,8 @@ def write(path):
     if path.suffix == ".png":
         with figure_file(path):
             return
-    ranking = {"top": None, "large_is_close": True}
-    write_pairs(path, [([0], np.ones((1, 2)))], ["a", "b"], [0], name="ones", **ranking)
+    ranking, block = {"top": None, "by_other": False}, ([0], *np.ones((2, 1, 2)))
+    write_pairs(path, [block], ["a", "b"], [0], [0, 1], name="ones", **ranking)
 
 
 def mode(path):
@@ -77,8 +77,8 @@ from jaxnet.io.writers.pairs import write_pairs
 
 def write(path):
     labels, nodes = [f"\\xc9mile {i}" for i in range(100)], range(100)
-    blocks = [(nodes, np.ones((100, 100)))]
-    write_pairs(Path(path), blocks, labels, nodes, name="ones", top=None, large_is_close=True)
+    blocks = [(nodes, *np.ones((2, 100, 100)))]
+    write_pairs(Path(path), blocks, labels, nodes, nodes, name="ones", top=None, by_other=False)
 """
 
 
