@@ -1,5 +1,6 @@
 """Settings for the tests and the docstring examples."""
 
+import gc
 import os
 import tempfile
 from pathlib import Path
@@ -53,6 +54,16 @@ def _optimization(request):
     marked = request.node.get_closest_marker("unoptimized") is not None
     is_example = isinstance(request.node, pytest.DoctestItem)
     jax.config.update("jax_disable_most_optimizations", marked or is_example)
+
+
+@pytest.fixture(autouse=True)
+def _room_for_programs():
+    """A compiled program holds hundreds of memory maps, and past 65,530 of them XLA crashes."""
+    yield
+    maps = Path("/proc/self/maps")
+    if maps.exists() and maps.read_bytes().count(b"\n") > 25_000:
+        jax.clear_caches()
+        gc.collect()
 
 
 @pytest.fixture

@@ -285,7 +285,7 @@ def test_no_square_array_is_formed(name):
     [
         (lambda: jaxnet.pagerank(KARATE, damping=1.2), "between 0 and 1"),
         (lambda: jaxnet.pagerank(KARATE, damping=0.99999), "too close to 1"),
-        (lambda: jaxnet.pagerank(KARATE, damping=[0.5]), "one number"),
+        (lambda: jaxnet.pagerank(KARATE, damping=[[0.5]]), "a number or a vector"),
         (lambda: jaxnet.katz_centrality(KARATE, fraction=1), "below 1"),
         (lambda: jaxnet.katz_centrality(KARATE, alpha=0.2), "below 1/λ₁ = 0.14868"),
         (lambda: jaxnet.katz_centrality(KARATE, alpha=0.1, fraction=0.1), "only one"),
