@@ -113,7 +113,7 @@ def test_killed_interrupted_and_moved_between_layouts(launch, undisturbed, tmp_p
         time.sleep(moments.uniform(0, 0.02))
         process.kill()
         process.wait()
-    assert 0 < open_sweep(tmp_path)["finished"].sum() < 2 * REPLICATES
+    assert 0 < open_sweep(tmp_path)["finished"].sum() == count_stored(tmp_path) < 2 * REPLICATES
 
     options = ["--grid", "x=0.5,1.5", "--replicates", REPLICATES, "--batch-size", BATCH]
     process = launch("-m", "jaxnet", "sweep", "study.py:trial", *options, "--out", tmp_path)
@@ -123,6 +123,9 @@ def test_killed_interrupted_and_moved_between_layouts(launch, undisturbed, tmp_p
     assert process.returncode == 130
     assert "Traceback" not in errors
     assert errors.splitlines()[-1].endswith("the same command resumes")
+    # A batch whose delivery Ctrl-C cuts short is stored again, since it may not have been.
+    twice = count_stored(tmp_path) - int(open_sweep(tmp_path)["finished"].sum())
+    assert twice in (0, BATCH)
 
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -130,7 +133,7 @@ def test_killed_interrupted_and_moved_between_layouts(launch, undisturbed, tmp_p
     for process in [launch("library.py", tmp_path, 9, address, rank) for rank in range(2)]:
         finish(process)
     assert open_sweep(tmp_path).equals(undisturbed)
-    assert count_stored(tmp_path) == 2 * REPLICATES
+    assert count_stored(tmp_path) == 2 * REPLICATES + twice
     assert (tmp_path / "results.nc").exists()
 
 
