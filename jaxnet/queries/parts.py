@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Int
 
 from jaxnet.core.blocks import even_size
-from jaxnet.queries.declaration import Measure, PairMeasure
+from jaxnet.queries.declaration import PairMeasure
 
 PART_ENTRIES = 2**21
 WANTED_PARTS = 16
@@ -33,8 +33,8 @@ def cut(items: Sequence[int], entries_each: int) -> Iterator[Part]:
         yield Part(part, np.resize(part, size), (start + len(part)) / total)
 
 
-def is_best_whole(measure: Measure | None, num_rows: int, num_nodes: int) -> bool:
+def is_best_whole(measure: PairMeasure, num_rows: int, num_nodes: int) -> bool:
     """Whether these rows should be taken from the whole matrix, in one call."""
-    if not isinstance(measure, PairMeasure) or measure.whole is None:
+    if measure.whole is None:
         return False
     return measure.rows is None or num_rows == num_nodes <= WHOLE_LIMIT

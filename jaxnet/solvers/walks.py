@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import jax
-import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
 from jaxnet.graph.adjacency import Adjacency, Arcs
 from jaxnet.graph.neighbours import NeighbourTable, product_term, solve_in_blocks, sum_over_arcs
+from jaxnet.graph.rows import one_hot
 from jaxnet.solvers.fixed_point import Solution
 from jaxnet.solvers.implicit import Equation, solve_implicitly
 from jaxnet.solvers.linear import NonNegative, PerRow, sum_of_series
@@ -29,8 +29,7 @@ class Walks:
     def starts(self, sources: Sources) -> Float[Array, "rows nodes"]:
         if sources.ndim == 2:
             return sources
-        nodes = jnp.arange(self.incoming.num_nodes, dtype=jnp.int32)
-        return (sources[:, None] == nodes[None, :]).astype(self.radius.dtype)
+        return one_hot(sources, self.incoming.num_nodes, self.radius.dtype)
 
 
 def sum_of_walks(

@@ -30,7 +30,7 @@ from jaxnet.dynamics.searching.navigability import (
 from jaxnet.io.network import Network
 from jaxnet.plots.search import Trace, plot_searches
 from jaxnet.queries.declaration import PAIR_MEASURES, PairMeasure
-from jaxnet.queries.parts import Part, cut, is_best_whole
+from jaxnet.queries.parts import Part, cut
 
 DEFAULT_KINDS = ("katz", "erdos", "resistance", "simsek-jensen", "degree", "none")
 DEFAULT_FRACTIONS = (0.05, 0.5, 0.9, 0.99)
@@ -201,7 +201,7 @@ def _guidance(
 ) -> Float[np.ndarray, "targets nodes"] | None:
     """None if it is left out. Notices are collected, since several guides may give the same."""
     kind, measure, everyone = guide.kind, PAIR_MEASURES.get(guide.kind), range(targets.size)
-    at_once = is_best_whole(measure, 0, graph.num_nodes)
+    at_once = measure is not None and measure.rows is None
     is_dear = at_once and measure and measure.cost and measure.cost(graph) > WORTH_A_REHEARSAL
     if is_dear and not guide.requested:
         notices.append(
