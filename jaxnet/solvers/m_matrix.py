@@ -16,9 +16,10 @@ from jaxnet.core.precision import matmul
 
 SCALAR_SIZE = 80
 """Up to this size a matrix is eliminated one pivot at a time."""
+SCALAR_PART = 48
+"""The same for a part of a larger matrix, whose run counts for more than its compilation."""
 DENSE_LIMIT = 4096
 """Up to this many nodes, elimination takes over from an iteration that is slow."""
-VECTOR = 16
 HEADROOM = 2.0**36
 """The factor that entries are held at, since XLA flushes the terms of the smallest ones to zero."""
 
@@ -26,11 +27,9 @@ HEADROOM = 2.0**36
 @partial(jax.custom_jvp, nondiff_argnums=(1,))
 def sum_of_powers(weights: Float[Array, "n n"], symmetric: bool) -> Float[Array, "n n"]:
     """(I - B)⁻¹ = I + B + B² + ..., for a non-negative B of spectral radius below 1."""
-    # Halving saves arithmetic, but every half is compiled on its own.
-    depth = 3 if len(weights) <= 8 * SCALAR_SIZE else 2
 
     def invert(unit: Array | float) -> Array:
-        return _by_halves(weights * unit, unit, symmetric, depth) * (1 / unit)
+        return _by_halves(weights * unit, unit, symmetric) * (1 / unit)
 
     if symmetric:
         return invert(HEADROOM)
@@ -50,6 +49,16 @@ def _sum_of_powers_jvp(
 ) -> tuple[Array, Array]:
     inverse = sum_of_powers(primals[0], symmetric)
     return inverse, matmul(matmul(inverse, tangents[0]), inverse)
+
+
+def symmetric_inverse(weights: Float[Array, "n n"], used: Any = None) -> Float[Array, "n n"]:
+    """(I - B)⁻¹ by the same steps, for any B that makes it positive definite. Accurate in norm.
+
+    If B is 0 past its first `used` rows, as in a padded graph, the result may be 0 there too.
+    """
+    if len(weights) <= SCALAR_SIZE:
+        return gauss_jordan(weights, None, num_pivots=used)
+    return _by_halves(weights, 1, True)
 
 
 @jax.custom_jvp
@@ -73,26 +82,35 @@ def _grounded_inverse_jvp(
     return inverse, matmul(inverse, matmul(links, inverse) - outflow[..., None] * inverse)
 
 
-def _by_halves(weights: Array, unit: Any, symmetric: bool, depth: int) -> Array:
-    """Block inversion by the Schur complement: 4n³/3 operations if symmetric, else 2n³."""
-    if depth == 0 or len(weights) <= SCALAR_SIZE:
+def _by_halves(weights: Array, unit: Any, symmetric: bool, scalar_size: int = SCALAR_SIZE) -> Array:
+    """Block inversion by the Schur complement: 4n³/3 operations if symmetric, else 2n³.
+
+    The two halves take turns as the pivot in one loop, so each level is compiled only once.
+    """
+    size = len(weights)
+    if size <= scalar_size:
         return gauss_jordan(weights, None, unit)
 
     def product(left: Array, right: Array) -> Any:
         return matmul(left, right) * (1 / unit)
 
-    half = round(len(weights) / 2 / VECTOR) * VECTOR
-    out, back = weights[:half, half:], weights[half:, :half]
-    first = _by_halves(weights[:half, :half], unit, symmetric, depth - 1)
-    leave = product(first, out)
-    second = _by_halves(weights[half:, half:] + product(back, leave), unit, symmetric, depth - 1)
-    upper = product(leave, second)
-    enter = leave.T if symmetric else product(back, first)
-    lower = upper.T if symmetric else product(second, enter)
-    return jnp.block([[first + product(upper, enter), upper], [lower, second]])
+    def eliminate(_: Array, blocks: tuple[Any, ...]) -> tuple[Any, ...]:
+        first, out, back, second = blocks
+        pivot = _by_halves(first, unit, symmetric, SCALAR_PART)
+        enter = product(out.T if symmetric else back, pivot)
+        leave = None if symmetric else product(pivot, out)
+        return second + product(enter, out), enter, leave, pivot
+
+    even = jnp.pad(weights, (0, size % 2))
+    (first, out), (back, second) = (jnp.split(rows, 2, axis=1) for rows in jnp.split(even, 2))
+    blocks = (first, out, None if symmetric else back, second)
+    first, out, back, second = lax.fori_loop(jnp.int32(0), jnp.int32(2), eliminate, blocks)
+    return jnp.block([[first, out], [out.T if symmetric else back, second]])[:size, :size]
 
 
-def gauss_jordan(weights: Array, leak: Array | None, unit: Any = 1) -> Array:
+def gauss_jordan(
+    weights: Array, leak: Array | None, unit: Any = 1, num_pivots: Any = None
+) -> Array:
     """Eliminate block after block in a loop. Without a `leak`, the pivots are those of I - B.
 
     The number 1 is written as `unit`, in the weights and in the result.
@@ -101,7 +119,7 @@ def gauss_jordan(weights: Array, leak: Array | None, unit: Any = 1) -> Array:
     if size == 1:
         pivot = unit - weights if leak is None else leak[..., None]
         return jnp.divide(unit * unit, pivot)
-    target = 1 if size <= SCALAR_SIZE else 64 if size <= 1024 else 256
+    target = 1 if size <= SCALAR_SIZE else 32 if size <= 1024 else 256
     steps = math.ceil(size / target)
     block = math.ceil(size / steps)
     across, down = weights.ndim - 1, weights.ndim - 2
@@ -109,18 +127,17 @@ def gauss_jordan(weights: Array, leak: Array | None, unit: Any = 1) -> Array:
     def product(left: Array, right: Array) -> Any:
         return (left * right if block == 1 else matmul(left, right)) * (1 / unit)
 
-    def eliminate(step: Array, matrix: Array) -> Array:
+    cut = partial(lax.dynamic_slice_in_dim, slice_size=block, allow_negative_indices=False)
+
+    def with_cross(step: Array, matrix: Array) -> tuple[Array, Array, Array]:
+        """Cut out before a step, its rows and columns let XLA update the matrix in place."""
+        return matrix, cut(matrix, step * block, axis=down), cut(matrix, step * block, axis=across)
+
+    def eliminate(step: Array, matrix: Array, rows: Array, columns: Array) -> Array:
         start = step * block
-        cut = partial(
-            lax.dynamic_slice_in_dim,
-            start_index=start,
-            slice_size=block,
-            allow_negative_indices=False,
-        )
         paste = partial(lax.dynamic_update_slice_in_dim, start_index=start)
-        rows, columns = cut(matrix, axis=down), cut(matrix, axis=across)
         onward = jnp.where(_index(rows, -1) >= start + block, rows, 0).sum(axis=-1)
-        pivot = gauss_jordan(cut(rows, axis=across), None if leak is None else onward, unit)
+        pivot = gauss_jordan(cut(rows, start, axis=across), None if leak is None else onward, unit)
         if block == 1:
             # The same update as one vectorised pass, which pasting into the matrix would prevent.
             rows = jnp.where(_index(rows, -1) == start, pivot, product(pivot, rows))
@@ -137,7 +154,13 @@ def gauss_jordan(weights: Array, leak: Array | None, unit: Any = 1) -> Array:
         # As a last column, the leak is passed on by the same update as every other weight.
         column = jnp.pad(leak, [*unchanged, spare], constant_values=1)[..., None]
         matrix = jnp.concatenate([matrix, column], axis=-1)
-    inverse: Array = lax.fori_loop(jnp.int32(0), jnp.int32(steps), eliminate, matrix)
+    last = jnp.int32(steps) if num_pivots is None else num_pivots
+    inverse: Array = lax.fori_loop(
+        jnp.int32(0),
+        last,
+        lambda step, state: with_cross(step + 1, eliminate(step, *state)),
+        with_cross(jnp.int32(0), matrix),
+    )[0]
     return inverse[..., :size, :size]
 
 

@@ -12,7 +12,7 @@ from jaxnet.graph.adjacency import Adjacency, times
 MAX_STEPS = 2**14
 """Enough to prove a relative error of 1e-6 on any graph, however small its spectral gap."""
 FIRST_CHECK = 16
-PROBES = 63
+PROBES = 31
 
 
 class _Lanczos(NamedTuple):
