@@ -45,7 +45,9 @@ def stochastic_block_model(
     if capacity is None:
         capacity = _derived_capacity(sizes, without_gradient(probabilities))
     capacity = as_count(capacity, "capacity", minimum=1)
-    graph, fits = _sample(key, without_gradient(probabilities), valid, sizes, capacity)
+    probabilities = without_gradient(probabilities)
+    num_draws = _most_draws(capacity, sizes, probabilities)
+    graph, fits = _sample(key, probabilities, valid, sizes, capacity, num_draws)
     return spoil(graph, valid & enforce([fits]))  # type: ignore[no-any-return]
 
 
@@ -108,29 +110,40 @@ def _derived_capacity(sizes: tuple[int, ...], probabilities: Any) -> int:
     chance = np.asarray(probabilities, np.float64)[low, high]
     spread = math.sqrt((pairs * chance * (1 - chance)).sum())
     needed = math.ceil((pairs * chance).sum() + DEVIATIONS * spread + SLACK)
-    # Nearby probabilities get the same capacity, and so share their compiled code.
-    grain = 1 << max(0, needed.bit_length() - 4)
-    return max(1, min(math.ceil(needed / grain) * grain, int(pairs.sum())))
+    return max(1, min(_rounded_up(needed), int(pairs.sum())))
 
 
-def _most_draws(capacity: int, pairs: Any) -> int:
+def _rounded_up(count: int) -> int:
+    """Nearby probabilities get the same sizes, and so share their compiled code."""
+    grain = 1 << max(0, count.bit_length() - 4)
+    return math.ceil(count / grain) * grain
+
+
+def _most_draws(capacity: int, sizes: tuple[int, ...], probabilities: Any) -> int:
     """Enough draws for any probabilities under which `capacity` edges can plausibly suffice."""
+    low, high, pairs = _count_pairs(sizes)
     mean, groups = capacity + DEVIATIONS * math.sqrt(capacity) + 50, np.count_nonzero(pairs)
     enough = mean + DEVIATIONS * math.sqrt(groups * mean) + (SLACK + 1) * groups
+    if groups > 1 and not is_traced(probabilities):
+        # That allows for edges spread evenly over all pairs of blocks, which takes the most.
+        means = pairs * np.asarray(probabilities, np.float32)[low, high].astype(np.float64)
+        budgets = means + DEVIATIONS * np.sqrt(means) + SLACK + 2
+        enough = min(enough, _rounded_up(math.ceil(budgets.sum())))
     return as_count(max(1, min(math.ceil(enough), int(pairs.sum()))), "the number of edges")
 
 
-@partial(jax.jit, static_argnums=(3, 4))
+@partial(jax.jit, static_argnums=(3, 4, 5))
 def _sample(
     key: Array,
     probabilities: Float[Array, "b b"],
     valid: Array,
     sizes: tuple[int, ...],
     capacity: int,
+    num_draws: int,
 ) -> tuple[Graph, Check]:
     """Walk through the pairs of each two blocks in geometric skips, landing on the linked ones."""
     low, high, pairs = _count_pairs(sizes)
-    num_nodes, num_draws = sum(sizes), _most_draws(capacity, pairs)
+    num_nodes = sum(sizes)
     # One precision for constant and traced probabilities gives both the same graph.
     chance = jnp.where(valid, probabilities[low, high], 0).astype(jnp.float32)
 

@@ -51,7 +51,7 @@ def _grow(key: Array, num_nodes: int, links: int, capacity: int, candidates: int
     def draw_ends(key: Array, node: Array) -> Int[Array, " candidates"]:
         return jax.random.randint(key, (candidates,), 0, 2 * links * node, jnp.int32)
 
-    def attach(targets: Array, step: tuple[Array, Array]) -> tuple[Array, None]:
+    def attach(retry: bool, targets: Array, step: tuple[Array, Array]) -> tuple[Array, None]:
         node, first_ends = step
 
         def nodes_at(ends: Array) -> Array:
@@ -63,11 +63,10 @@ def _grow(key: Array, num_nodes: int, links: int, capacity: int, candidates: int
             pool = jnp.concatenate([state[0], nodes_at(draw_ends(now, node))])
             return _first_distinct(pool, links), key
 
-        chosen, _ = lax.while_loop(
-            lambda state: state[0][-1] == NOBODY,
-            draw_more,
-            (_first_distinct(nodes_at(first_ends), links), retry_keys[node]),
-        )
+        chosen = _first_distinct(nodes_at(first_ends), links)
+        if retry:
+            state = (chosen, retry_keys[node])
+            chosen, _ = lax.while_loop(lambda state: state[0][-1] == NOBODY, draw_more, state)
         return lax.dynamic_update_slice_in_dim(targets, chosen, node * links, 0), None
 
     # In the clique, each node owns the edges to the next m nodes round a circle.
@@ -80,7 +79,12 @@ def _grow(key: Array, num_nodes: int, links: int, capacity: int, candidates: int
     retry_keys = jax.random.split(retry_key, num_nodes)
     newcomers = nodes[clique:]
     ends = jax.vmap(draw_ends)(jax.random.split(first_key, newcomers.size), newcomers)
-    targets, _ = lax.scan(attach, targets, (newcomers, ends))
+
+    def grow(targets: Array, retry: bool = True) -> Array:
+        return lax.scan(partial(attach, retry), targets, (newcomers, ends))[0]
+
+    # Candidates hardly ever run short, and a loop that allows for it is several times slower.
+    targets = lax.while_loop(lambda x: (x == NOBODY).any(), grow, grow(targets, retry=False))
     spare = capacity - targets.size
     return Graph(
         pad_end(jnp.repeat(nodes, links), spare, num_nodes),
@@ -94,6 +98,7 @@ def _grow(key: Array, num_nodes: int, links: int, capacity: int, candidates: int
 
 def _first_distinct(pool: Int[Array, " pool"], count: int) -> Int[Array, " count"]:
     """The first `count` distinct nodes in `pool`, filled up with `NOBODY`."""
+    pool = jnp.pad(pool, (0, -pool.size % 8), constant_values=NOBODY)  # For whole vectors.
     earlier = jnp.tri(pool.size, k=-1, dtype=bool)
     is_new = ~((pool[:, None] == pool[None, :]) & earlier).any(axis=1) & (pool != NOBODY)
     rank = (earlier & is_new[None, :]).sum(axis=1, dtype=jnp.int32)
