@@ -1,13 +1,21 @@
 """Degree centrality."""
 
+from dataclasses import replace
+
 import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
 from jaxnet.core.checks import Check
-from jaxnet.graph.adjacency import Adjacency, is_directed, strengths, without_loops
+from jaxnet.graph.adjacency import (
+    Adjacency,
+    Arcs,
+    is_directed,
+    strengths,
+    without_loops,
+)
+from jaxnet.graph.arc_sorting import first_of_repeats
 from jaxnet.graph.convert import GraphLike
-from jaxnet.graph.hops import unweighted
 from jaxnet.graph.measure import Input
 from jaxnet.queries.declaration import (
     Measure,
@@ -28,11 +36,13 @@ def degree_centrality(graph: GraphLike) -> Float[Array, "*batch nodes"]:
 
 
 def _degree_centrality(adjacency: Adjacency) -> tuple[Array, list[Check]]:
-    links, exists = unweighted(adjacency), adjacency.node_mask
-    count = strengths(links)
-    if not adjacency.symmetric:
-        incoming = strengths(without_loops(links).transposed())
-        count += jnp.where(is_directed(adjacency), incoming, 0)
+    exists, (senders, receivers) = adjacency.node_mask, adjacency.ends
+    counted = (adjacency.weights > 0) & ((senders <= receivers) | (not adjacency.symmetric))
+    if isinstance(adjacency, Arcs):
+        counted = first_of_repeats(senders, receivers, counted)
+    links = replace(adjacency, weights=counted.astype(adjacency.weights.dtype), symmetric=False)
+    incoming = strengths(without_loops(links).transposed())
+    count = strengths(links) + jnp.where(adjacency.symmetric | is_directed(adjacency), incoming, 0)
     others = exists.sum(dtype=count.dtype) - 1
     return jnp.where(others > 0, count / others, exists.astype(count.dtype)), []
 

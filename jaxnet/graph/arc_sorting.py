@@ -1,12 +1,17 @@
-"""Sorting arcs and merging those that join the same pair of nodes, at fixed array sizes."""
+"""Finding and merging arcs that join the same pair of nodes, at fixed array sizes."""
 
 import jax.numpy as jnp
-from jax import Array
-from jaxtyping import Float, Int
+import numpy as np
+from jax import Array, lax
+from jaxtyping import Bool, Float, Int
 
+from jaxnet.core.indexing import IN_BOUNDS, take
 from jaxnet.core.precision import wide_types
 from jaxnet.core.segments import segment_sum
 from jaxnet.core.sorting import stable_order
+
+GOLDEN = np.uint32(2654435761)
+"""2³² over the golden ratio, whose multiples scatter evenly."""
 
 
 def merge_repeats(
@@ -23,6 +28,32 @@ def merge_repeats(
     unused = jnp.full_like(senders, num_nodes)
     merged = segment_sum(values[order], slot, order.size)
     return unused.at[slot].set(senders), unused.at[slot].set(receivers), merged
+
+
+def first_of_repeats(
+    senders: Int[Array, " arcs"], receivers: Int[Array, " arcs"], present: Bool[Array, " arcs"]
+) -> Bool[Array, " arcs"]:
+    """Marks one of the `present` arcs for each pair of nodes, by hashing and with no sort.
+
+    In each round the first open arc of a bucket settles its pair. Three or four rounds are usual.
+    """
+    count, bits = senders.size, min(senders.size.bit_length() + 1, 30)
+    slots = jnp.arange(count, dtype=jnp.int32)
+
+    def settle(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        salt, is_open, is_first = state
+        mixed = (senders.astype(jnp.uint32) + salt) * GOLDEN
+        mixed = (mixed ^ mixed >> 15 ^ receivers.astype(jnp.uint32)) * GOLDEN
+        # Settled arcs all go to one bucket, which stays in the cache.
+        buckets = jnp.where(is_open, mixed >> (32 - bits), 0).astype(jnp.int32)
+        owners = jnp.full(2**bits, count - 1, jnp.int32)
+        owners = owners.at[buckets].min(jnp.where(is_open, slots, count), **IN_BOUNDS)
+        owners = take(owners, buckets)
+        is_same = (take(senders, owners) == senders) & (take(receivers, owners) == receivers)
+        return salt * GOLDEN + 1, is_open & ~is_same, is_first | is_open & (owners == slots)
+
+    start = (jnp.uint32(0), present, jnp.zeros_like(present))
+    return lax.while_loop(lambda state: state[1].any(), settle, start)[2]
 
 
 def weights_both_ways(
