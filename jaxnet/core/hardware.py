@@ -32,6 +32,8 @@ class Tuning:
     """Rows of a neighbour table that one step of its loop handles, per node."""
     batch_bytes: int
     """Memory that one batch of a sweep may take, if the device has it."""
+    skips_work: bool
+    """Spare a dense inverse what padding or sparsity allows, which differs between members."""
 
 
 # A CPU wants its working arrays in cache; a GPU wants few, large kernels.
@@ -41,6 +43,7 @@ CPU = Tuning(
     query_entries=2**21,
     table_rows_per_node=0.5,
     batch_bytes=2**24,
+    skips_work=True,
 )
 GPU = Tuning(
     vectorize=True,
@@ -48,6 +51,7 @@ GPU = Tuning(
     query_entries=2**26,
     table_rows_per_node=4.0,
     batch_bytes=2**34,
+    skips_work=False,
 )
 
 

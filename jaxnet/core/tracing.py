@@ -16,6 +16,11 @@ def is_traced(value: Any) -> bool:
     return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(value))
 
 
+def will_be_traced(tree: Any) -> bool:
+    """Inside `jit` even a constant is traced as soon as it is put on the device."""
+    return is_traced((tree, jax.device_put(0)))
+
+
 def without_gradient(value: Any) -> Any:
     """Under plain `grad` this makes a traced array concrete, so that it can be checked."""
     return lax.stop_gradient(value) if is_traced(value) else value

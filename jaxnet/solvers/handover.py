@@ -5,6 +5,7 @@ differentiate and transpose the branch outside `wide_types`, where float64 does 
 is a primitive, whose rules apply each transformation to the branch and bind the result again.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -16,9 +17,12 @@ from jax.extend.core import Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, mlir
 from jaxtyping import Bool, Float
 
+from jaxnet.core.hardware import tuned
 from jaxnet.core.precision import is_float, wide_types, widened
 
 Result = TypeVar("Result")
+
+GROUPS = 8
 
 _only_if = Primitive("only_if")
 _only_if.multiple_results = True
@@ -40,7 +44,7 @@ def _hand_over_jvp(careful: Callable[..., Array], primals: Any, tangents: Any) -
         return only_if(needed, lambda *x: careful(*widened(x)).astype(value.dtype), *inputs)
 
     _, slope = jax.jvp(in_float64, inputs, list(tangents[2:]))
-    return hand_over(careful, *primals), jnp.where(needed, slope, tangents[1])
+    return hand_over(careful, *primals), slope + jnp.where(needed, 0, tangents[1])
 
 
 def only_if(needed: Bool[Array, ""], function: Callable[..., Result], *arguments: Any) -> Result:
@@ -52,6 +56,15 @@ def only_if(needed: Bool[Array, ""], function: Callable[..., Result], *arguments
         branch, shapes = jax.make_jaxpr(function, return_shape=True)(*arguments)
     leaves = _only_if.bind(needed, *jax.tree.leaves(arguments), branch=branch)
     result: Result = jax.tree.unflatten(jax.tree.structure(shapes), leaves)
+    return result
+
+
+def unless_redone(
+    needed: Bool[Array, ""], quick: Result, careful: Callable[..., Result], *arguments: Any
+) -> Result:
+    """What a `quick` method gave, or where that failed its check, `careful` as by `only_if`."""
+    redone = only_if(needed, careful, *arguments)
+    result: Result = jax.tree.map(partial(jnp.where, needed), redone, quick)
     return result
 
 
@@ -106,22 +119,58 @@ def _transpose(cotangents: Any, needed: Array, *operands: Any, branch: Any) -> A
 
 
 def _batch(arguments: Any, axes: Any, *, branch: Any) -> tuple[Any, list[int]]:
-    def member_by_member(*arguments: Array) -> Any:
-        def run(member: dict[int, Array]) -> Any:
-            return _only_if.bind(
-                *(member.get(k, x) for k, x in enumerate(arguments)), branch=branch
-            )
-
-        mapped = {k: axis for k, axis in enumerate(axes) if axis is not None}
-        return lax.map(run, {k: jnp.moveaxis(arguments[k], axis, 0) for k, axis in mapped.items()})
-
-    if axes[0] is None:
+    needed, *operands = arguments
+    if axes[0] is None or not needed.size:
         # As for the columns of a Jacobian, which can share all that does not vary.
-        together = jax.vmap(jaxpr_as_fun(branch), tuple(axes[1:]))
-        results = only_if(arguments[0], together, *arguments[1:])
+        size = next(x.shape[k] for x, k in zip(arguments, axes, strict=True) if k is not None)
+        together = jax.vmap(jaxpr_as_fun(branch), tuple(axes[1:]), axis_size=size)
+        results = only_if(needed.any(), together, *operands)
     else:
-        results = only_if(arguments[0].any(), member_by_member, *arguments)
+        run = partial(_for_some_members, branch, axes[1:])
+        results = only_if(needed.any(), run, needed, operands)
     return results, [0] * len(results)
+
+
+def _for_some_members(
+    branch: Any, axes: Any, needed: Bool[Array, " members"], operands: list[Array]
+) -> list[Array]:
+    """One by one, or on a device that wants large kernels in groups, but never the whole batch."""
+    count = needed.size
+    mapped = {
+        k: jnp.moveaxis(operands[k], axis, 0) for k, axis in enumerate(axes) if axis is not None
+    }
+
+    def one_by_one() -> list[Array]:
+        def run(member: tuple[Array, dict[int, Array]]) -> Any:
+            own = (member[1].get(k, x) for k, x in enumerate(operands))
+            return _only_if.bind(member[0], *own, branch=branch)
+
+        return list(lax.map(run, (needed, mapped)))
+
+    def in_groups() -> list[Array]:
+        width = math.ceil(count / GROUPS)
+        together = jax.vmap(
+            jaxpr_as_fun(branch), tuple(None if x is None else 0 for x in axes), axis_size=width
+        )
+        ranks, last = jnp.cumsum(needed, dtype=jnp.int32) - 1, needed.sum(dtype=jnp.int32) - 1
+        members = jnp.arange(count, dtype=jnp.int32)
+        pending = (
+            jnp.zeros_like(members).at[jnp.where(needed, ranks, count)].set(members, mode="drop")
+        )
+
+        def run(places: Array) -> Any:
+            # Spare places repeat a member that needs the branch, which may not end for others.
+            group = pending[jnp.minimum(places, last)]
+            own = (mapped[k][group] if k in mapped else x for k, x in enumerate(operands))
+            return only_if(places[0] <= last, together, *own)
+
+        places = jnp.arange(math.ceil(count / width) * width, dtype=jnp.int32).reshape(-1, width)
+        ranks = jnp.where(needed, ranks, places.size)
+        found = [x.reshape(places.size, *x.shape[2:]) for x in lax.map(run, places)]
+        return [x.at[ranks].get(mode="fill", fill_value=0) for x in found]
+
+    ways = (one_by_one, in_groups)
+    return tuned(lambda tuning: tuning.vectorize, lambda vectorize: ways[vectorize]())
 
 
 _only_if.def_impl(_run)
