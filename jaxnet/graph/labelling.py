@@ -65,6 +65,11 @@ def joins_equal(adjacency: Adjacency, labels: Int[Array, " nodes"]) -> Bool[Arra
     return adjacency.at_senders(labels) == adjacency.at_receivers(labels)
 
 
+def together(labels: Int[Array, " nodes"]) -> Bool[Array, "nodes nodes"]:
+    """For each two nodes, whether they have the same label."""
+    return labels[:, None] == labels[None, :]
+
+
 def sum_by_label(values: Array, labels: Int[Array, " nodes"]) -> Array:
     """For each node, the sum of `values` over the nodes that share its label."""
     return segment_take(segment_sum(values, labels, len(values)), labels)

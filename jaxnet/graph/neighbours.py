@@ -30,7 +30,7 @@ LARGE = 2**14
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class NeighbourTable:
-    """Neighbour lists cut into rows of `WIDTH`, so that a hub takes more rows and not wider ones.
+    """Neighbour lists cut into rows of one width, so that a hub takes more rows and not wider ones.
 
     A row is summed in registers and scattered once. Only the rows in use are visited, so the time
     follows the edges that exist and not the graph's capacity.
@@ -43,20 +43,20 @@ class NeighbourTable:
     rows_per_step: int = field(metadata={"static": True})
 
     @classmethod
-    def of(cls, arcs: Arcs, rows_per_step: int) -> "NeighbourTable":
+    def of(cls, arcs: Arcs, rows_per_step: int, width: int = WIDTH) -> "NeighbourTable":
         """The table of `arcs`, which must come from `sorted_arcs`."""
         present = (arcs.weights > 0).astype(jnp.int32)
         degree = arcs.sum_by_sender(present)
-        padding = -degree % WIDTH
+        padding = -degree % width
         padding_before = jnp.cumsum(padding, dtype=jnp.int32) - padding
         place = jnp.cumsum(present, dtype=jnp.int32) - 1 + arcs.at_senders(padding_before)
-        size = math.ceil(_most_rows(arcs) / rows_per_step) * rows_per_step
-        row, column = jnp.where(present, place // WIDTH, size), place % WIDTH
+        size = math.ceil(_most_rows(arcs, width) / rows_per_step) * rows_per_step
+        row, column = jnp.where(present, place // width, size), place % width
         return cls(
             (jnp.arange(size, dtype=jnp.int32) % arcs.num_nodes).at[row].set(arcs.senders),
-            jnp.zeros((WIDTH, size), jnp.int32).at[column, row].set(arcs.receivers),
-            jnp.zeros((WIDTH, size), arcs.weights.dtype).at[column, row].set(arcs.weights),
-            (degree + padding).sum(dtype=jnp.int32) // WIDTH,
+            jnp.zeros((width, size), jnp.int32).at[column, row].set(arcs.receivers),
+            jnp.zeros((width, size), arcs.weights.dtype).at[column, row].set(arcs.weights),
+            (degree + padding).sum(dtype=jnp.int32) // width,
             rows_per_step,
         )
 
@@ -74,7 +74,7 @@ class NeighbourTable:
             own = _gather(values, owners)
             terms = [
                 term(own, _gather(values, neighbours[column]), weights[column, :, None])
-                for column in range(WIDTH)
+                for column in range(len(neighbours))
             ]
             return total.at[owners].add(sum(terms[1:], terms[0]), **IN_BOUNDS)
 
@@ -89,8 +89,21 @@ def product_term(_: Any, other: Array, weight: Array) -> Array:
     return weight * other
 
 
+def width_for_products(arcs: Arcs) -> int:
+    """Where terms are cheap and lists are long, fewer scatters are worth more padding.
+
+    The slots of a matrix say nothing of the lists.
+    """
+    return 2 * WIDTH if 16 * arcs.num_nodes <= arcs.weights.size < arcs.num_nodes**2 // 4 else WIDTH
+
+
 def solve_in_blocks(
-    solve: Callable[[NeighbourTable, Any], Result], arcs: Arcs, problems: Any, *, split: bool = True
+    solve: Callable[[NeighbourTable, Any], Result],
+    arcs: Arcs,
+    problems: Any,
+    *,
+    split: bool = True,
+    width: int = WIDTH,
 ) -> Result:
     """Call `solve(table, block)` on blocks of independent problems, to bound working memory.
 
@@ -100,12 +113,10 @@ def solve_in_blocks(
     count = len(jax.tree.leaves(problems)[0])
 
     def layout(tuning: Tuning) -> tuple[int, int]:
-        return min(_block_size(tuning, arcs), count) if split else count, _rows_per_step(
-            tuning, arcs
-        )
+        return _block_size(tuning, arcs, count) if split else count, _rows_per_step(tuning, arcs)
 
     def run(sizes: tuple[int, int]) -> Result:
-        table = NeighbourTable.of(arcs, sizes[1])
+        table = NeighbourTable.of(arcs, sizes[1], width)
         solve_rows = _on_rows(lambda block: solve(table, block))
         if sizes[0] == count:
             whole: Result = solve_rows(problems)
@@ -139,7 +150,7 @@ def sum_over_sources(
 
     return tuned(
         lambda tuning: (
-            min(_block_size(tuning, graphs[0]), size),
+            _block_size(tuning, graphs[0], size),
             _rows_per_step(tuning, graphs[0]),
         ),
         run,
@@ -205,14 +216,17 @@ def _gather(values: Any, nodes: Int[Array, " arcs"]) -> Any:
     return jax.tree.map(lambda leaf: take(leaf, nodes), values)
 
 
-def _block_size(tuning: Tuning, arcs: Arcs) -> int:
+def _block_size(tuning: Tuning, arcs: Arcs, count: int) -> int:
+    """The size that suits the cache, or a little more if that spares a nearly empty last block."""
     least = BLOCK if arcs.num_nodes <= LARGE else BLOCK // 4
-    return max(least, tuning.block_entries // arcs.num_nodes // least * least)
+    size = max(least, tuning.block_entries // arcs.num_nodes // least * least)
+    larger = range(size, size + least, 8)
+    return min(count, next((x for x in larger if -count % x <= count / 16), size))
 
 
 def _rows_per_step(tuning: Tuning, arcs: Arcs) -> int:
     return min(max(256, int(tuning.table_rows_per_node * arcs.num_nodes)), _most_rows(arcs))
 
 
-def _most_rows(arcs: Arcs) -> int:
-    return min(arcs.weights.size, arcs.num_nodes + arcs.weights.size // WIDTH)
+def _most_rows(arcs: Arcs, width: int = WIDTH) -> int:
+    return min(arcs.weights.size, arcs.num_nodes + arcs.weights.size // width)

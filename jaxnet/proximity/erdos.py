@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int
@@ -15,9 +14,10 @@ from jaxnet.core.arguments import as_count, as_number
 from jaxnet.core.arithmetic import reciprocals
 from jaxnet.core.checks import Check, ConvergenceError, check_finite, require
 from jaxnet.core.precision import or_float64
-from jaxnet.core.tracing import is_traced, without_gradient
+from jaxnet.core.tracing import is_traced, will_be_traced, without_gradient
 from jaxnet.graph.adjacency import (
     Adjacency,
+    Matrix,
     normalized_whole,
     without_loops,
 )
@@ -180,8 +180,7 @@ def with_method(evaluate: Callable[..., Any], inputs: Any, accelerate: bool = Tr
     """For concrete `inputs`, Newton's method is compiled only once a graph needs it."""
     if not accelerate:
         return evaluate(method=PLAIN)
-    # Inside `jit` even a constant is traced as soon as it is put on the device.
-    if is_traced((inputs, jax.device_put(0))):
+    if will_be_traced(inputs):
         return evaluate(method=TRACED)
     with suppress(_StalledError):
         return evaluate(method=WITHOUT_NEWTON)
@@ -196,9 +195,12 @@ def _prepare(
     arcs, labels = scaled.sorted_arcs(), weak_labels(links)
     settings = settings._replace(max_steps=settings.max_steps.astype(jnp.int32))
     matrix_fits = links.num_nodes <= method.largest_matrix
+    # A traced matrix seldom has equal weights, and it is the slowest input to compile.
+    may_be_equal = method is not PLAIN and not (method is TRACED and isinstance(links, Matrix))
 
     def solve(targets: Int[Array, " rows"]) -> tuple[Solution, list[Check]]:
-        return _solve(Problem(arcs, labels, targets, unit, *settings, matrix_fits), method)
+        problem = Problem(arcs, labels, targets, unit, *settings, matrix_fits, may_be_equal)
+        return _solve(problem, method)
 
     return solve, [none_lost]
 
@@ -210,12 +212,11 @@ def _solve(problem: Problem, method: Method) -> tuple[Solution, list[Check]]:
         checks.append(require(~stalls, "the iteration stalls", _StalledError))
     unknown = problem.unknowns(problem.targets)
     value = reciprocals(solution.value, unknown)
-    squares = check_finite(
-        4 * value.max() ** 2, "the derivatives overflow; narrow the weights' range"
-    )
+    largest = value.max()
+    squares = check_finite(4 * largest**2, "the derivatives overflow; narrow the weights' range")
     value = differentiable_if(squares, value) / problem.unit
     overflow = f"the Erdős numbers overflow; rescale the weights{or_float64(value.dtype)}"
-    checks.append(require(jnp.isfinite(value).all(), overflow))
+    checks.append(require(jnp.isfinite(largest / problem.unit), overflow))
     is_target = one_hot(problem.targets, problem.labels.size, bool)
     return Solution(
         jnp.where(unknown | is_target, value, jnp.inf),

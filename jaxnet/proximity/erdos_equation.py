@@ -6,7 +6,8 @@ the map G is concave, and its Jacobian is nearly self-adjoint under the nodes' s
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -18,9 +19,18 @@ from jaxnet.core.indexing import take
 from jaxnet.core.precision import epsilon
 from jaxnet.graph.adjacency import Adjacency, Arcs, astype, strengths
 from jaxnet.graph.labelling import sum_by_label
-from jaxnet.graph.neighbours import NeighbourTable, Term, solve_in_blocks, sum_over_arcs
+from jaxnet.graph.neighbours import (
+    WIDTH,
+    NeighbourTable,
+    Term,
+    solve_in_blocks,
+    sum_over_arcs,
+    width_for_products,
+)
+from jaxnet.proximity.erdos_linear import EqualWeights, solve_linearly
 from jaxnet.solvers import fixed_point, updates
 from jaxnet.solvers.fixed_point import Solution, Step
+from jaxnet.solvers.handover import unless_redone
 from jaxnet.solvers.linear import Contraction, PerRow
 
 FAR = 15
@@ -40,6 +50,8 @@ class Problem:
     power: Float[Array, ""] | None
     matrix_fits: bool = field(metadata={"static": True})
     """Whether Newton's steps may form an n × n array."""
+    may_be_equal: bool = field(metadata={"static": True})
+    """Whether to compile the quick method for equal weights."""
 
     def unknowns(self, targets: Int[Array, " rows"]) -> Bool[Array, "rows nodes"]:
         """Every node of the target's component, other than the target."""
@@ -107,51 +119,77 @@ def _patience(power: Array | None) -> Array | None:
 
 
 def solve(problem: Problem, *, accelerate: bool) -> Solution:
-    arcs = problem.arcs
+    """The quick method goes first where it may apply, and the general one finishes its work."""
+    arcs, labels = problem.arcs, problem.labels
     total, per_hop = _strengths(arcs), _hop_weights(arcs, problem.power)
     # Summing the equations over a component gives y² · (number of arcs) ≈ Σ w² at the target.
-    num_arcs = sum_by_label(arcs.sum_by_sender(jnp.sign(arcs.weights)), problem.labels)
+    num_arcs = sum_by_label(arcs.sum_by_sender(jnp.sign(arcs.weights)), labels)
     level = jnp.sqrt(total) * jnp.sqrt(per_hop / jnp.maximum(num_arcs, 1))
-    conjugate = updates.conjugate(total, positive=True, patience=_patience(problem.power))
+    iterate = partial(_iterate, accelerate=accelerate)
+    may_be_linear = (
+        problem.may_be_equal and problem.power is None and arcs.num_nodes > updates.SMALL
+    )
+    equal = EqualWeights.of(arcs, labels) if may_be_linear else None
 
     def solve_block(table: NeighbourTable, targets: Array) -> Solution:
-        unknown = problem.unknowns(targets).T
+        block = (replace(problem, targets=targets), table, total, per_hop, level)
+        if equal is None:
+            return iterate(*block)
+        unknown, limits = problem.unknowns(targets).T, (problem.tol, problem.max_steps)
+        quick = solve_linearly(equal, table, targets, unknown, *limits)
+        return unless_redone(~quick.converged.all(), quick, iterate, *block, quick)
 
-        def evaluate(importance: Array) -> Step:
-            dtype = importance.dtype
-            current = reciprocals(importance, unknown)
-            # The paper's start can be so far off that the rounding of W would show.
-            strength = total if accelerate else _strengths(astype(arcs, dtype))
-            excess = _excess(
-                lambda term: (
-                    table.astype(dtype).sum(term, current) / strength.astype(dtype)[:, None]
-                ),
-                problem.power,
-            )
-            excess = jnp.maximum(jnp.where(unknown, excess, 0), epsilon(dtype) - 1)
-            in_hops = current * per_hop.astype(dtype)[:, None]
-            residual = in_hops * abs(excess) / (1 + excess)
-            # F is at least one hop long, which the rounding of a far larger change would hide.
-            residual = jnp.where(excess < -0.5, jnp.maximum(residual, -excess), residual)
-            if problem.power is not None:
-                # A change that was held back says nothing about the error.
-                far = abs(jnp.log1p(excess)) * problem.power.astype(dtype) > FAR - 1
-                residual = jnp.where(far, jnp.maximum(residual, 1), residual)
-            return Step(importance * excess, residual, in_hops if accelerate else 0.0)
+    width = WIDTH if equal is None else width_for_products(arcs)
+    return solve_in_blocks(solve_block, arcs, problem.targets, split=accelerate, width=width)
 
-        # The paper starts from E = 1, in the user's unit.
-        start = take(level, targets)[None, :] if accelerate else 1 / problem.unit
-        return fixed_point.solve(
-            evaluate,
-            jnp.where(unknown, start, 0),
-            conjugate if accelerate else updates.plain,
-            tol=problem.tol,
-            max_steps=problem.max_steps,
-            wide=not accelerate,
-            together=not accelerate,
+
+def _iterate(
+    problem: Problem,
+    table: NeighbourTable,
+    total: Float[Array, " nodes"],
+    per_hop: Float[Array, " nodes"],
+    level: Float[Array, " nodes"],
+    begun: Solution | None = None,
+    *,
+    accelerate: bool,
+) -> Solution:
+    unknown = problem.unknowns(problem.targets).T
+    if len(table.neighbours) != WIDTH:
+        table = NeighbourTable.of(problem.arcs, table.rows_per_step)
+
+    def evaluate(importance: Array) -> Step:
+        dtype = importance.dtype
+        current = reciprocals(importance, unknown)
+        # The paper's start can be so far off that the rounding of W would show.
+        strength = total if accelerate else _strengths(astype(problem.arcs, dtype))
+        excess = _excess(
+            lambda term: table.astype(dtype).sum(term, current) / strength.astype(dtype)[:, None],
+            problem.power,
         )
+        excess = jnp.maximum(jnp.where(unknown, excess, 0), epsilon(dtype) - 1)
+        in_hops = current * per_hop.astype(dtype)[:, None]
+        residual = in_hops * abs(excess) / (1 + excess)
+        # F is at least one hop long, which the rounding of a far larger change would hide.
+        residual = jnp.where(excess < -0.5, jnp.maximum(residual, -excess), residual)
+        if problem.power is not None:
+            # A change that was held back says nothing about the error.
+            far = abs(jnp.log1p(excess)) * problem.power.astype(dtype) > FAR - 1
+            residual = jnp.where(far, jnp.maximum(residual, 1), residual)
+        return Step(importance * excess, residual, in_hops if accelerate else 0.0)
 
-    return solve_in_blocks(solve_block, arcs, problem.targets, split=accelerate)
+    # The paper starts from E = 1, in the user's unit.
+    start = take(level, problem.targets)[None, :] if accelerate else 1 / problem.unit
+    conjugate = updates.conjugate(total, positive=True, patience=_patience(problem.power))
+    return fixed_point.solve(
+        evaluate,
+        jnp.where(unknown, start, 0),
+        conjugate if accelerate else updates.plain,
+        tol=problem.tol,
+        max_steps=problem.max_steps,
+        wide=not accelerate,
+        together=not accelerate,
+        begun=begun,
+    )
 
 
 def linearize(problem: Problem, importance: Float[Array, "rows nodes"], transposed: bool) -> PerRow:

@@ -121,8 +121,14 @@ def _finish_rows(
         found = only_if(real.any(), in_float64, replace(problem, targets=targets), real, block)
         return jax.tree.map(lambda old, new: old.at[rows].set(new, mode="drop"), results, found)
 
-    # `only_if` skips the spare blocks. Under `vmap`, `needed=` would copy all results for each.
-    finished: Result = fold_blocks(finish_block, iterated, pending, width)
+    # `only_if` skips the spare blocks. Under `vmap`, `needed=` would copy all results for each, and
+    # a `cond` would run for nothing where this loop of no or one turn does not.
+    finished: Result = lax.fori_loop(
+        jnp.int32(0),
+        wanted.any().astype(jnp.int32),
+        lambda _, results: fold_blocks(finish_block, results, pending, width),
+        iterated,
+    )
     return finished
 
 

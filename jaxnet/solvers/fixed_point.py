@@ -48,14 +48,18 @@ def solve(
     max_steps: Any,
     wide: bool = False,
     together: bool = False,
+    begun: Solution | None = None,
 ) -> Solution:
     """Iterate until each column's residual is within `tol`, and return G(x) in `start`'s dtype.
 
     `evaluate` computes in the dtype of its argument. Columns that float32 cannot settle go on in
     float64, and with `wide` all start there. With `together`, all take the same number of steps.
+    Columns that another method has `begun` go on from there.
     """
     zeros = jnp.zeros(start.shape[1], jnp.int32)
     best = Solution(start, zeros > 0, zeros, jnp.full(zeros.shape, jnp.inf, start.dtype))
+    if begun is not None:
+        best = begun._replace(value=jnp.where(begun.num_steps[None, :] > 0, begun.value, start))
     if start.dtype == jnp.float32 and not wide and len(start) > SMALL:
         budget = jnp.minimum(max_steps, FLOAT32_STEPS)
         best = _iterate(evaluate, best, update, tol, budget, FLOAT32_HEADROOM, together)
