@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
-from jaxnet.core.checks import Check, check_finite
-from jaxnet.core.precision import matmul, widened
+from jaxnet.core.checks import Check
+from jaxnet.core.tracing import will_be_traced
 from jaxnet.graph.adjacency import (
     Adjacency,
     Matrix,
@@ -19,7 +19,6 @@ from jaxnet.graph.adjacency import (
     normalized,
     normalized_whole,
     strengths,
-    without_loops,
 )
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import (
@@ -28,7 +27,7 @@ from jaxnet.graph.labelling import (
     leads_to,
     strong_labels,
     sum_by_label,
-    weak_labels,
+    together,
 )
 from jaxnet.queries.declaration import (
     PairMeasure,
@@ -36,10 +35,15 @@ from jaxnet.queries.declaration import (
     dense_algebra,
 )
 from jaxnet.queries.entries import entries
+from jaxnet.queries.request import Request
 from jaxnet.solvers.cancellation import MOST_CANCELLATION, at_weak_nodes, differentiable_in_float64
-from jaxnet.solvers.handover import hand_over, only_if
-from jaxnet.solvers.passage import TRANSIENT, passage_costs
-from jaxnet.solvers.spanning_tree import tree_passage_costs, tree_resistances
+from jaxnet.solvers.handover import hand_over
+from jaxnet.solvers.passage import TRANSIENT, check_range, passage_costs
+from jaxnet.solvers.resistance import InaccurateError, Method, finite_resistance, is_promising
+from jaxnet.solvers.spanning_tree import tree_passage_costs
+
+LARGE = 200
+"""From this many nodes, compiling both methods takes too long for a first call."""
 
 
 def resistance_distance(
@@ -97,60 +101,37 @@ def mean_first_passage_time(
     return entries(_PASSAGE, graph, rows, columns, pairs)
 
 
-def _check_range(values: Array) -> Check:
-    cause = f"the result, or the spread of the weights, is past the range of {values.dtype}"
-    return check_finite(values, f"{cause}; narrow the weights' range")
+def _run(request: Request) -> Any:
+    """For one concrete graph that is not small, only the method that it needs is compiled."""
+    given = request.given
+    if (
+        will_be_traced((given.source, request.arrays))
+        or given.batch_shape
+        or given.num_nodes < LARGE
+    ):
+        return request.evaluate(method=Method.EITHER)
+    request.require_memory()
+    if given.evaluate(is_promising):
+        with suppress(InaccurateError):
+            return request.evaluate(method=Method.QUICK)
+    return request.evaluate(method=Method.CAREFUL)
 
 
-def _finite_resistance(adjacency: Adjacency) -> tuple[Array, Array, list[Check]]:
-    """R with zeros across components, and the components' labels."""
-    labels = weak_labels(adjacency)
-    links = keep_arcs(without_loops(adjacency), joins_equal(adjacency, labels))
-    scaled, unit, none_lost = normalized_whole(links)
-    resistance = _round_trips(scaled.dense(), labels)
-    weakly_cut = resistance.max() * strengths(scaled).max() > MOST_CANCELLATION
-    resistance = hand_over(tree_resistances, weakly_cut, resistance, scaled.dense())
-    resistance = jnp.where(_together(labels), resistance, 0) / unit
-    return resistance, labels, [none_lost, _check_range(resistance)]
+def _resistance(adjacency: Adjacency, *, method: Method) -> tuple[Array, list[Check]]:
+    resistance, labels, checks = finite_resistance(adjacency, method)
+    # Unlike a selection, a sum keeps no mask for the gradient.
+    return resistance + jnp.where(together(labels), 0, jnp.inf).astype(resistance.dtype), checks
 
 
-@jax.custom_jvp
-def _round_trips(weights: Float[Array, "n n"], labels: Int[Array, " n"]) -> Float[Array, "n n"]:
-    """A round trip costs R times the sum of the costs over the component, so that sum is 1."""
-    shares = 1 / sum_by_label(jnp.ones(labels.shape, weights.dtype), labels)
-    one_way = passage_costs(weights, shares, labels)
-    return jnp.where(_together(labels), one_way + one_way.T, 0)
-
-
-@_round_trips.defjvp
-def _round_trips_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
-    """-R/2 serves for L⁺ in -L⁺ dL L⁺. In float32 the products would square the cancellation."""
-    resistance: Array = _round_trips(*primals)
-
-    def slope(*factors: Array) -> Array:
-        inverse, links = widened(factors)
-        links = (links + links.T) / 2
-        moved = matmul(inverse, matmul(jnp.diag(links.sum(axis=1)) - links, inverse)) / 4
-        own = jnp.diagonal(moved)
-        return jnp.astype(moved + moved.T - own[:, None] - own[None, :], resistance.dtype)
-
-    return resistance, only_if(jnp.bool_(True), slope, resistance, tangents[0])
-
-
-def _resistance(adjacency: Adjacency) -> tuple[Array, list[Check]]:
-    resistance, labels, checks = _finite_resistance(adjacency)
-    return jnp.where(_together(labels), resistance, jnp.inf), checks
-
-
-def _pseudoinverse(adjacency: Adjacency) -> tuple[Array, list[Check]]:
+def _pseudoinverse(adjacency: Adjacency, *, method: Method) -> tuple[Array, list[Check]]:
     """L⁺ = -J R J / 2 in each component, with J the centring matrix."""
-    resistance, labels, checks = _finite_resistance(adjacency)
+    resistance, labels, checks = finite_resistance(adjacency, method)
     sizes = sum_by_label(jnp.ones(labels.shape, resistance.dtype), labels)
     means = (resistance / sizes[:, None]).sum(axis=1)
-    overall = jnp.where(_together(labels), means[None, :] / sizes[:, None], 0).sum(axis=1)
+    overall = jnp.where(together(labels), means[None, :] / sizes[:, None], 0).sum(axis=1)
     offsets = means - overall / 2
     centred = (offsets[:, None] + offsets[None, :] - resistance) / 2
-    return jnp.where(_together(labels), centred, 0), checks
+    return jnp.where(together(labels), centred, 0), checks
 
 
 def passage_times(
@@ -164,7 +145,7 @@ def passage_times(
     """
     labels = strong_labels(adjacency)
     closed = is_closed(adjacency, labels)
-    may_miss = closed[None, :] & ~_together(labels)
+    may_miss = closed[None, :] & ~together(labels)
     if not adjacency.symmetric:
         may_miss = leads_to(adjacency, may_miss, avoid_diagonal=True).T
     walk = (adjacency, labels, closed, may_miss)
@@ -185,7 +166,7 @@ def passage_times(
     cancellation = jnp.maximum(lax.stop_gradient(times).max() / len(times), at_leaves)
     result = hand_over(careful, cancellation > MOST_CANCELLATION, result, *walk)
     result = differentiable_in_float64(at_leaves if adjacency.symmetric else cancellation, result)
-    checks = [normalized_whole(adjacency)[2], _check_range(times)]
+    checks = [normalized_whole(adjacency)[2], check_range(times)]
     return result if summary else jnp.where(may_miss, jnp.inf, result), checks
 
 
@@ -209,14 +190,10 @@ def _finite_times(
     return jnp.where(may_miss, 0, times)
 
 
-def _together(labels: Int[Array, " nodes"]) -> Bool[Array, "nodes nodes"]:
-    return labels[:, None] == labels[None, :]
-
-
 _dense = partial(
     PairMeasure, arrays=5, cost=dense_algebra, large_is_close=False, unreached=math.inf
 )
-_undirected = partial(_dense, needs_undirected=True, symmetric=True)
+_undirected = partial(_dense, needs_undirected=True, symmetric=True, run=_run)
 _RESISTANCE = declare(_undirected("resistance", resistance_distance, whole=_resistance))
 _PSEUDOINVERSE = declare(
     _undirected(

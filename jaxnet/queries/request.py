@@ -36,18 +36,21 @@ class Request:
     def run(self, **parameters: Any) -> Any:
         return self.measure.run(self, **parameters)
 
-    def evaluate(
-        self, *arrays: Any, checks: Sequence[Check] = (), copies: int = 1, **static: Any
-    ) -> Any:
-        """Answer with these arguments for the measure's kernels, which give `copies` matrices."""
+    def require_memory(self, copies: int = 1) -> None:
         measure, given = self.measure, self.given
         if measure.rows is None or self.shape is None:
             remedy = FEWER if measure.rows else SMALLER
             given.require_memory(measure.num_arrays(given) + copies - 1, remedy=remedy)
         if self.shape is not None:
             given.require_memory(copies + 1, *self.shape, remedy=FEWER)
-        query = (measure, self.answer, tuple(self.static.items()))
-        return given.evaluate(
+
+    def evaluate(
+        self, *arrays: Any, checks: Sequence[Check] = (), copies: int = 1, **static: Any
+    ) -> Any:
+        """Answer with these arguments for the measure's kernels, which give `copies` matrices."""
+        self.require_memory(copies)
+        query = (self.measure, self.answer, tuple(self.static.items()))
+        return self.given.evaluate(
             _answer, self.arrays, arrays, checks=[*self.checks, *checks], query=query, **static
         )
 

@@ -12,6 +12,7 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
+from jaxnet.core.checks import Check, check_finite
 from jaxnet.core.precision import matmul
 from jaxnet.solvers.m_matrix import grounded_inverse
 
@@ -28,6 +29,11 @@ def passage_costs(
     entry whose walk may never arrive is finite and meaningless, and does not affect the others.
     """
     return _solve_batch(weights[None], costs[None], classes[None])[0]
+
+
+def check_range(values: Array) -> Check:
+    cause = f"the result, or the spread of the weights, is past the range of {values.dtype}"
+    return check_finite(values, f"{cause}; narrow the weights' range")
 
 
 def _solve_batch(weights: Array, costs: Array, classes: Array) -> Array:
