@@ -63,8 +63,9 @@ def discounts(
     """α and its fraction of the limit, from either of them."""
     if relative:
         radius, usable, checks = unit_of_fractions(adjacency)
-        fractions = jnp.where(usable, values, 0)
-        return fractions / radius, fractions, checks
+        in_range = check_discount(values, "fraction")
+        fractions = jnp.where(usable & in_range[0].passed & in_range[1].passed, values, 0)
+        return fractions / radius, fractions, in_range + checks
     upper = leading_eigenvalue(lax.stop_gradient(adjacency)).upper
     largest = _largest(values.dtype)
     check = require(

@@ -1,6 +1,8 @@
 """Katz similarity."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -10,19 +12,30 @@ from jaxtyping import Float, Int
 from jaxnet.core.arguments import as_numbers
 from jaxnet.core.checks import Check, require
 from jaxnet.core.precision import matmul, or_float64
+from jaxnet.core.tracing import is_traced
 from jaxnet.graph.adjacency import Adjacency, keep_arcs, reweighted
 from jaxnet.graph.convert import GraphLike
 from jaxnet.proximity.discount import FRACTION_OR_ALPHA, check_discount, discounts, for_each
+from jaxnet.proximity.katz_shortcuts import (
+    Discount,
+    has_quick_means,
+    is_scan,
+    quick_means,
+    shared_rows,
+)
 from jaxnet.queries.declaration import (
     PairMeasure,
     declare,
     dense_algebra,
 )
 from jaxnet.queries.entries import entries
+from jaxnet.queries.matrix import PairMatrix
+from jaxnet.queries.means import means_of_rows
 from jaxnet.queries.request import Request
 from jaxnet.solvers.fixed_point import Solution
 from jaxnet.solvers.log_walks import log_sum_of_walks
 from jaxnet.solvers.m_matrix import SCALAR_SIZE, sum_of_powers
+from jaxnet.solvers.shortcut import by_shortcut
 from jaxnet.solvers.walks import sum_of_walks
 
 
@@ -61,16 +74,17 @@ def _run(request: Request, fraction: Any, alpha: Any, log: bool) -> Any:
         raise ValueError("give exactly one of fraction (of the limit 1/λ₁) and alpha")
     name, value = ("alpha", alpha) if fraction is None else ("fraction", fraction)
     values = as_numbers(value, name, request.given.dtype)
-    checks = check_discount(values, name) if alpha is None else []
+    # A traced fraction is left to the kernel, where its verdict is kept apart from the graph.
+    checks = check_discount(values, name) if alpha is None and not is_traced(values) else []
     return request.evaluate(
         values, checks=checks, copies=values.size, relative=alpha is None, log=bool(log)
     )
 
 
-def _rows(
-    adjacency: Adjacency, values: Array, *, relative: bool, log: bool
-) -> tuple[Callable[[Array | None], tuple[Array, list[Check]]], list[Check]]:
-    """The solver also takes None, for the whole matrix."""
+def _discounts(
+    adjacency: Adjacency, values: Array, relative: bool, log: bool
+) -> tuple[Discount, list[Check], Callable[[Array], Check]]:
+    """The discounts, their checks, and the check of a result."""
     alphas, fractions, checks = discounts(adjacency, values, relative)
     message = f"the walk counts overflow; lower alpha{or_float64(values.dtype)}"
     if log:
@@ -78,14 +92,24 @@ def _rows(
         weakest = jnp.where(adjacency.weights > 0, adjacency.weights, jnp.inf).min()
         lost = f"α times the smallest weight underflows; raise it{or_float64(values.dtype)}"
         checks.append(require((values == 0) | (alphas * weakest > 0), lost))
+    return Discount(alphas, fractions), checks, lambda x: require((x < jnp.inf).all(), message)
+
+
+def _rows(
+    adjacency: Adjacency, values: Array, *, relative: bool, log: bool
+) -> tuple[Callable[[Array | None], tuple[Array, list[Check]]], list[Check]]:
+    """The solver also takes None, for the whole matrix."""
+    discount, checks, check_result = _discounts(adjacency, values, relative, log)
 
     def solve(nodes: Array | None) -> tuple[Array, list[Check]]:
-        def at(alpha: Array, fraction: Array) -> Array:
-            discounted = reweighted(adjacency, alpha * adjacency.weights)
-            return (_log_counts if log else walk_counts)(discounted, nodes, fraction)
-
-        similarity = for_each(at, alphas, fractions)
-        return similarity, [require((similarity < jnp.inf).all(), message)]
+        plain = partial(_counts, log=log)
+        if nodes is None or not is_scan(adjacency, discount):
+            similarity = for_each(lambda *x: plain((adjacency, nodes), Discount(*x)), *discount)
+        else:
+            similarity = by_shortcut(
+                partial(shared_rows, log=log), plain, (adjacency, nodes), discount
+            )
+        return similarity, [check_result(similarity)]
 
     return solve, checks
 
@@ -94,6 +118,36 @@ def _whole(adjacency: Adjacency, values: Array, **static: bool) -> tuple[Array, 
     solve, checks = _rows(adjacency, values, **static)
     similarity, finite = solve(None)
     return similarity, checks + finite
+
+
+def _means(
+    adjacency: Adjacency,
+    labels: Int[Array, " nodes"],
+    num_blocks: int,
+    values: Array,
+    *,
+    relative: bool,
+    log: bool,
+) -> tuple[Array, list[Check]]:
+    def plain(problem: tuple[Adjacency, Array], discount: Discount) -> Array:
+        return means_of_rows(
+            PairMatrix(_AT_ONE, problem[0], (discount,), {}), problem[1], num_blocks
+        )
+
+    if log or not has_quick_means(adjacency, num_blocks):
+        matrix = PairMatrix(_KATZ, adjacency, (values,), {"relative": relative, "log": log})
+        return means_of_rows(matrix, labels, num_blocks), matrix.checks
+    discount, checks, check_result = _discounts(adjacency, values, relative, log)
+    means = by_shortcut(partial(quick_means, num_blocks), plain, (adjacency, labels), discount)
+    return means, [*checks, check_result(means)]
+
+
+def _counts(
+    problem: tuple[Adjacency, Array | None], discount: Discount, log: bool = False
+) -> Array:
+    adjacency, nodes = problem
+    discounted = reweighted(adjacency, discount.alpha * adjacency.weights)
+    return (_log_counts if log else walk_counts)(discounted, nodes, discount.fraction)
 
 
 def walk_counts(discounted: Adjacency, nodes: Int[Array, " rows"] | None, fraction: Array) -> Array:
@@ -140,5 +194,15 @@ _KATZ = declare(
         run=_run,
         whole=_whole,
         rows=_rows,
+        means=_means,
     )
 )
+_AT_ONE = replace(
+    _KATZ,
+    whole=lambda adjacency, discount: (_counts((adjacency, None), discount), []),
+    rows=lambda adjacency, discount: (
+        lambda nodes: (_counts((adjacency, nodes), discount), []),
+        [],
+    ),
+)
+"""At one discount that is already checked."""

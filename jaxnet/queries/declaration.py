@@ -71,6 +71,8 @@ class PairMeasure(Measure):
     """A kernel that prepares the graph once, and returns a solver for blocks of rows."""
     columns: Kernel[RowSolver] | None = None
     """The same for the transposed matrix, unless that is `symmetric` or `reverses`."""
+    means: Kernel[Array] | None = None
+    """A quicker way to `means_of_rows`. It takes the labels and the number of blocks first."""
 
     @property
     def has_columns(self) -> bool:

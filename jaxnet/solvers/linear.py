@@ -7,13 +7,15 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float
 
-from jaxnet.core.precision import epsilon
+from jaxnet.core.precision import epsilon, wide_types, widened
 from jaxnet.graph.adjacency import Arcs
 from jaxnet.graph.neighbours import NeighbourTable, solve_in_blocks
 from jaxnet.solvers import fixed_point, updates
 from jaxnet.solvers.fixed_point import Solution, Step
+from jaxnet.solvers.series import sum_for_each
 
 SMALLEST_TOL = 1e-13
+LARGEST_TAIL_ERROR = 1e-7
 SERIES_STEPS = 10**7
 WORST_ERROR = 2e-3
 
@@ -115,6 +117,11 @@ def _in_norm(operator: Contraction, rhs: Columns) -> Solved:
     return values * (after * size), converged
 
 
+def negligible(dtype: Any) -> float:
+    """Entries below this need no relative accuracy, when float64 computes a result of `dtype`."""
+    return float(jnp.finfo(dtype).tiny) * (1 if dtype == jnp.float32 else 1e16)
+
+
 def sum_of_series(
     extend: Callable[[Array], Array],
     first: Columns,
@@ -127,14 +134,27 @@ def sum_of_series(
     A change of η·x in every entry leaves a relative error of η times the mean walk length.
     """
     tol = jnp.maximum(8 * epsilon(radius.dtype) * (1 - radius), SMALLEST_TOL)
-    negligible = float(jnp.finfo(first.dtype).tiny) * (1 if first.dtype == jnp.float32 else 1e16)
+    if not real_spectrum:
+        most = max(8 * epsilon(radius.dtype), LARGEST_TAIL_ERROR)
+        return _with_geometric_tail(extend, first, radius, jnp.minimum(tol / (1 - radius), most))
 
     def evaluate(counts: Array) -> Step:
         change = first.astype(counts.dtype) + extend(counts) - counts
-        return Step(change, abs(change) / (abs(counts) + negligible))
+        return Step(change, abs(change) / (abs(counts) + negligible(first.dtype)))
 
-    update = updates.momentum(radius, tol) if real_spectrum else updates.plain
+    update = updates.momentum(radius, tol)
     solution = fixed_point.solve(
         evaluate, jnp.zeros_like(first), update, tol=tol, max_steps=SERIES_STEPS, wide=True
     )
     return solution._replace(value=jnp.maximum(solution.value, 0))
+
+
+def _with_geometric_tail(
+    extend: Callable[[Array], Array], first: Columns, radius: Array, tol: Array
+) -> Solution:
+    with wide_types():
+        start, radius, wide_tol = widened((first, radius, tol))
+        limits = {"tol": wide_tol, "max_steps": SERIES_STEPS, "negligible": negligible(first.dtype)}
+        values, settled, steps = sum_for_each(extend, start, jnp.ones(1), radius, **limits)
+        values = values[0].astype(first.dtype)
+    return Solution(values, *(jnp.full(first.shape[1], x) for x in (settled[0], steps, tol)))

@@ -6,20 +6,16 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
-from jaxtyping import Float, Int
+from jax import Array
+from jaxtyping import Float
 
 from jaxnet.core.arguments import as_count, as_floats
 from jaxnet.core.checks import Check, enforce, require, spoil
-from jaxnet.core.segments import segment_sum
 from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.graph.convert import GraphLike
-from jaxnet.graph.rows import one_hot
-from jaxnet.queries.matrix import PairMatrix
+from jaxnet.queries.means import average, means, nan_without, sum_along
 from jaxnet.queries.request import Request, find_measure
 from jaxnet.statistics.samples import as_mask
-
-LARGE_UNIT = 2.0**40
 
 
 def block_means(
@@ -84,54 +80,15 @@ def mean_proximity(
         )
     checks, static = [_check_labels(labels, num_blocks)], {"num_blocks": num_blocks}
     shape = (given.num_nodes, num_blocks)
-    means: Array = Request(declared, given, _means, (labels,), checks, shape, static).run(
+    found: Array = Request(declared, given, means, (labels,), checks, shape, static).run(
         **parameters
     )
-    return means
+    return found
 
 
 def _check_labels(labels: Any, num_blocks: int) -> Check:
     message = f"labels must be between 0 and {num_blocks - 1}, but one is {{label}}"
     return require((labels >= 0) & (labels < num_blocks), message, label=labels)
-
-
-def _sum_along(values: Array, axis: int, labels: Int[Array, " nodes"], num_blocks: int) -> Array:
-    """Sums by scattering: in a product, one infinite entry would make other blocks NaN."""
-    # Labels out of range are refused, but if they are traced this still runs.
-    labels = jnp.clip(labels.astype(jnp.int32), 0, num_blocks - 1)
-    return jnp.moveaxis(segment_sum(jnp.moveaxis(values, axis, 0), labels, num_blocks), 0, axis)
-
-
-def _average(add_up: Callable[[Array], Array], values: Array, counts: Array) -> Array:
-    """`add_up(values)` over the `counts`, or over 1 for none. Finite values have a finite mean."""
-    sums = add_up(values)
-    counts, fits = jnp.broadcast_to(jnp.maximum(counts, 1), sums.shape), jnp.isfinite(sums)
-
-    def in_a_larger_unit() -> Array:
-        return jnp.where(fits, sums / counts, add_up(values / LARGE_UNIT) / counts * LARGE_UNIT)
-
-    means: Array = lax.cond(fits.all(), lambda: sums / counts, in_a_larger_unit)
-    return means
-
-
-def _nan_without(counts: Array, means: Array) -> Array:
-    return jnp.where(jnp.broadcast_to(counts > 0, means.shape), means, jnp.nan)
-
-
-def _means(matrix: PairMatrix, labels: Int[Array, " nodes"], *, num_blocks: int) -> Array:
-    """Each row's mean over each block, and then the means of those."""
-    exists, dtype = matrix.adjacency.node_mask, matrix.adjacency.weights.dtype
-    add_up = partial(_sum_along, labels=labels, num_blocks=num_blocks)
-    sizes = add_up(exists.astype(dtype), 0)
-    num_others = sizes[None, :] - jnp.eye(num_blocks, dtype=dtype)
-
-    def row_means(nodes: Array, block: Array) -> Array:
-        counted = ~one_hot(nodes, labels.size, bool) & exists[nodes][:, None] & exists[None, :]
-        block = jnp.where(jnp.broadcast_to(counted, block.shape), block, 0)
-        return _average(partial(add_up, axis=-1), block, num_others[labels[nodes]])
-
-    means = _average(partial(add_up, axis=-2), matrix.reduce_rows(row_means, None), sizes[:, None])
-    return _nan_without(sizes[:, None] * num_others, means)
 
 
 @partial(jax.jit, static_argnums=(3, 4))
@@ -141,15 +98,15 @@ def _block_means(
     dtype = matrix.dtype if matrix.dtype.itemsize >= 4 else jnp.float32
 
     def block_sums(values: Array) -> Array:
-        by_row = _sum_along(values.astype(dtype), -2, labels, num_blocks)
-        return _sum_along(by_row, -1, labels, num_blocks)
+        by_row = sum_along(values.astype(dtype), -2, labels, num_blocks)
+        return sum_along(by_row, -1, labels, num_blocks)
 
     counted = jnp.broadcast_to(diagonal | ~jnp.eye(labels.size, dtype=bool), matrix.shape)
     if where is None:
-        sizes = _sum_along(jnp.ones(labels.shape, dtype), 0, labels, num_blocks)
+        sizes = sum_along(jnp.ones(labels.shape, dtype), 0, labels, num_blocks)
         counts = jnp.outer(sizes, sizes) - (0 if diagonal else jnp.diag(sizes))
     else:
         counted = counted & jnp.broadcast_to(where, matrix.shape)
         counts = block_sums(counted)
-    means = _average(block_sums, jnp.where(counted, matrix, 0).astype(dtype), counts)
-    return _nan_without(counts, means).astype(matrix.dtype)
+    found = average(block_sums, jnp.where(counted, matrix, 0).astype(dtype), counts)
+    return nan_without(counts, found).astype(matrix.dtype)

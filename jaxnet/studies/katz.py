@@ -32,8 +32,9 @@ def check_grid(grid: Mapping[str, Any]) -> None:
 def block_similarity(key: Array, fraction: Float[Array, ""]) -> dict[str, Float[Array, ""]]:
     """Mean similarity from a plain node to its own block, other plain ones, mid nodes and hubs."""
     network = jaxnet.stochastic_block_model(key, SIZES, PROBABILITIES)
-    similarity = jaxnet.katz_similarity(network, fraction=fraction)
-    means = jaxnet.block_means(similarity, LABELS, num_blocks=len(SIZES))
+    means = jaxnet.mean_proximity(
+        jaxnet.katz_similarity, network, LABELS, num_blocks=len(SIZES), fraction=fraction
+    )
     same_block = np.eye(NUM_PLAIN, dtype=bool)
     return {
         "own": means[PLAIN, PLAIN].mean(where=same_block),
