@@ -1,13 +1,16 @@
 """Reading traced programs, which JAX nests in one another."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Literal
+
+CALLS = {"jit", "closed_call", "eval_jaxpr", "remat2", "custom_jvp_call", "custom_vjp_call"}
+"""Primitives that only call their code, once that is batched and differentiated."""
 
 
 class Code(NamedTuple):
@@ -23,6 +26,26 @@ class Code(NamedTuple):
         bare = getattr(jaxpr, "jaxpr", jaxpr)
         constants = dict(zip(bare.constvars, getattr(jaxpr, "consts", ()), strict=True))
         return cls(constants, bare.invars, bare.eqns, bare.outvars)
+
+    def run(self, arguments: Sequence[Any], apply: Callable[[Any, list[Any]], Any]) -> list[Any]:
+        """The outputs, if `apply(equation, operands)` gives the results of each equation."""
+        values = self.constants | dict(zip(self.inputs, arguments, strict=True))
+
+        def read(operands: Sequence[Any]) -> list[Any]:
+            return [x.val if isinstance(x, Literal) else values[x] for x in operands]
+
+        for equation in self.equations:
+            results = apply(equation, read(equation.invars))
+            values.update(zip(equation.outvars, results, strict=True))
+        return read(self.outputs)
+
+
+def bind(equation: Any, operands: Sequence[Any]) -> list[Any]:
+    """Trace the equation again, unchanged."""
+    primitive = equation.primitive
+    with equation.ctx.manager:
+        bound = primitive.bind(*operands, **primitive.get_bind_params(equation.params))
+    return list(bound) if primitive.multiple_results else [bound]
 
 
 def inner_jaxprs(equation: Any) -> list[Any]:

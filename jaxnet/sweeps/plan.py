@@ -35,6 +35,8 @@ class Group:
     graphs: Graph | None
     """A batch of the user's graphs, and `members` says which of them each point takes."""
     members: np.ndarray
+    shared: list[str]
+    """The traced parameters that are left out of the keys."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ def make_plan(
             {n: as_floats([point[n] for point in members], n, default_float()) for n in traced},
             stack(graphs[label] for label in order) if graphs else None,
             np.array([order[label] for label in labels] or [0] * len(places), np.int32),
+            [name for name in shared if name in traced],
         )
 
     groups = [make_group(*zip(*pairs, strict=True)) for pairs in alike.values()]

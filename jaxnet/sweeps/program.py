@@ -1,18 +1,22 @@
 """A trial as a compiled program that runs a batch of replicates."""
 
+import copy
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jaxtyping import Int
 
 from jaxnet.core.hardware import compiler_options, devices
 from jaxnet.sweeps.grid import GRAPH, describe
 from jaxnet.sweeps.plan import Group
+from jaxnet.sweeps.sharing import for_each_shared
 from jaxnet.sweeps.threads import interruptibly
 from jaxnet.sweeps.trial import TracedTrial, Trial
 
@@ -44,12 +48,32 @@ class Program:
                 arguments = ["key", *(f"{name}=..." for name in group.first_point)]
                 error.add_note(f"It is called as trial({', '.join(arguments)}).")
             raise
+        self._run: Callable[..., Any] = self.trial.run
         self.results = self.trial.results
         self.result_bytes = sum(v.size * v.dtype.itemsize for v in self.results.values())
 
+    def bundled(self, bundles: Int[np.ndarray, "bundles width"]) -> Self:
+        """A program whose points are these rows of positions, which differ in shared values only.
+
+        Each result has an axis for them.
+        """
+        group, firsts, program = self.group, bundles[:, 0], copy.copy(self)
+        program.group = replace(
+            group,
+            places=group.places[firsts],
+            keys=group.keys[firsts],
+            traced={
+                n: x[bundles if n in group.shared else firsts] for n, x in group.traced.items()
+            },
+            members=group.members[firsts],
+        )
+        program._run = for_each_shared(self.trial.run, group.shared)
+        program.result_bytes *= bundles.shape[1]
+        return program
+
     def compile(self, device: Any, size: int, *, vectorize: bool) -> tuple[Runner, int]:
         """A function that runs up to `size` replicates on `device`, and the bytes that it needs."""
-        return self._compile(self.trial.run, device, size, vectorize)
+        return self._compile(self._run, device, size, vectorize)
 
     def run_few(self, run: Callable[..., Any], count: int) -> Outputs:
         """Compile a form of `trial.run` for a few replicates across the group, and run them."""

@@ -12,11 +12,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.extend.core import Literal
 from jaxtyping import Int
 
 from jaxnet.core.checks import VERDICT_MARK
-from jaxnet.sweeps.jaxprs import Code, in_scope, inner_jaxprs
+from jaxnet.sweeps.jaxprs import CALLS, Code, bind, in_scope, inner_jaxprs
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -27,15 +26,6 @@ Watched = tuple[Refusal, list[Any]]
 
 NOT_REFUSED = np.int32(-1)
 ALLOWED = "jaxnet_allow_refusals"
-CALLS = {
-    "jit",
-    "closed_call",
-    "eval_jaxpr",
-    "remat2",
-    "custom_jvp_call",
-    "custom_vjp_call",
-    "custom_vmap_call",
-}
 
 
 def allow_refusals(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -70,21 +60,17 @@ class Watcher:
         self._functions: dict[int, Callable[..., Watched]] = {}
 
     def run(self, code: Code, refusal: Refusal, arguments: Sequence[Any]) -> Watched:
-        values = code.constants | dict(zip(code.inputs, arguments, strict=True))
-
-        def read(operands: Sequence[Any]) -> list[Any]:
-            return [x.val if isinstance(x, Literal) else values[x] for x in operands]
-
-        for equation in code.equations:
-            primitive, operands = equation.primitive, read(equation.invars)
+        def apply(equation: Any, operands: list[Any]) -> list[Any]:
+            nonlocal refusal
+            if not self._can_refuse(equation):
+                return bind(equation, operands)
             with equation.ctx.manager:
-                if self._can_refuse(equation):
-                    refusal, results = self._watch(equation, refusal, operands)
-                else:
-                    bound = primitive.bind(*operands, **primitive.get_bind_params(equation.params))
-                    results = bound if primitive.multiple_results else [bound]
-            values.update(zip(equation.outvars, results, strict=True))
-        return refusal, read(code.outputs)
+                own, results = self._watch(equation, operands)
+            refusal = own if refusal is NOT_REFUSED else jnp.where(refusal < 0, own, refusal)
+            return results
+
+        outputs = code.run(arguments, apply)
+        return refusal, outputs
 
     def _can_refuse(self, equation: Any) -> bool:
         marked = _cause(equation) is not None or any(map(self._has_marks, inner_jaxprs(equation)))
@@ -101,14 +87,15 @@ class Watcher:
             self._functions[id(jaxpr)] = jax.jit(partial(self.run, Code.of(jaxpr)))
         return self._functions[id(jaxpr)]
 
-    def _watch(self, equation: Any, refusal: Refusal, operands: list[Any]) -> Watched:
-        name, parameters = equation.primitive.name, equation.params
+    def _watch(self, equation: Any, operands: list[Any]) -> Watched:
+        """It starts afresh, which keeps a loop independent of the verdicts before it."""
+        refusal, name, parameters = NOT_REFUSED, equation.primitive.name, equation.params
         if (cause := _cause(equation)) is not None:
             if cause not in self.causes:
                 self.causes.append(cause)
-            is_first = (refusal == NOT_REFUSED) & ~jnp.all(operands[0])
-            return jnp.where(is_first, np.int32(self.causes.index(cause)), refusal), operands
-        if name in CALLS:
+            number = np.int32(self.causes.index(cause))
+            return jnp.where(jnp.all(operands[0]), refusal, number), operands
+        if name in CALLS or name == "custom_vmap_call":
             (jaxpr,) = inner_jaxprs(equation)
             return self._function(jaxpr)(refusal, operands)
         if name == "scan":

@@ -14,6 +14,7 @@ from jaxnet.core.arguments import as_count
 from jaxnet.core.hardware import devices, free_memory
 from jaxnet.core.precision import default_float
 from jaxnet.sweeps.batch import Batch
+from jaxnet.sweeps.bundles import in_bundles
 from jaxnet.sweeps.identity import trial_name
 from jaxnet.sweeps.layout import Layout, declare_variables
 from jaxnet.sweeps.node_labels import NODE_AXES, labels_of
@@ -59,6 +60,7 @@ def sweep(
         data: Your own graphs by label. The trial then gets `graph=`.
         static: Float parameters that the trial needs as plain numbers.
         shared: Parameters left out of the key, so that the same networks meet all their values.
+            Work that depends on none of them, if they are traced, is done once per replicate.
         dims: Names for the axes of array results. Those called `node` and `other` get the labels
             of the nodes in `data`.
         out: A folder that keeps every finished batch. The same call then resumes.
@@ -98,12 +100,13 @@ def sweep(
 
     scheduler = Scheduler(batch_size, progress)
     results = Results.in_memory(layout) if fits else Results(layout, {})
+    mine = _own_share(plan, results.finished.shape)
     if out is None:
-        _compute_missing(scheduler, programs, results, lambda _: "memory", results.add)
+        _compute_missing(scheduler, programs, results, mine, lambda _: "memory", results.add)
         dataset = results.dataset()
     else:
         claim = Claim(Store(out), trial, plan, layout, programs, scheduler)
-        dataset = _finish_in_folder(claim, scheduler, programs, results)
+        dataset = _finish_in_folder(claim, scheduler, programs, results, mine)
     warn_of_gaps(results)
     return dataset
 
@@ -122,22 +125,25 @@ def _attributes(trial: Trial, plan: Plan) -> dict[str, Any]:
     }
 
 
-def _own_share(replicates: np.ndarray) -> np.ndarray:
-    """A view of this process's entries. Shares are fixed, so processes never have to agree."""
-    return replicates.ravel()[jax.process_index() :: jax.process_count()]
+def _own_share(plan: Plan, shape: tuple[int, ...]) -> np.ndarray:
+    """Marks this process's replicates. Shares are fixed, so processes never have to agree."""
+    mine, count = np.zeros(shape, bool), jax.process_count()
+    # Where that divides evenly enough, one process takes all values that share a replicate's work.
+    by_number = plan.shared and plan.replicates >= 4 * count
+    (mine if by_number else mine.ravel())[..., jax.process_index() :: count] = True
+    return mine
 
 
 def _compute_missing(
     scheduler: Scheduler,
     programs: list[Program],
     results: Results,
+    mine: np.ndarray,
     origin: Callable[[Program], str],
     keep: Callable[[Batch], None],
 ) -> None:
     """Run this process's share of what is not finished."""
     finished, names = results.finished, results.layout.point_names
-    mine = np.zeros(finished.shape, bool)
-    _own_share(mine)[:] = True
 
     def deliver(program: Program, positions: Any, replicates: Any, outputs: Outputs) -> None:
         points = names[program.group.places[positions]]
@@ -145,20 +151,21 @@ def _compute_missing(
 
     pending = mine & ~finished
     jobs = [Job(p, pending[p.group.places], partial(deliver, p)) for p in programs]
+    jobs = [part for job in jobs for part in in_bundles(job)]
     scheduler.run(jobs, done=int((mine & finished).sum()))
 
 
 def _finish_in_folder(
-    claim: Claim, scheduler: Scheduler, programs: list[Program], results: Results
+    claim: Claim, scheduler: Scheduler, programs: list[Program], results: Results, mine: np.ndarray
 ) -> "xarray.Dataset":
     import xarray
 
     claim.gather(results)
     claim.register(adds_batches=not results.finished.all())
-    if not _own_share(results.finished).all():
-        _compute_missing(scheduler, programs, results, claim.origin, claim.store.add_batch)
+    if not results.finished[mine].all():
+        _compute_missing(scheduler, programs, results, mine, claim.origin, claim.store.add_batch)
         claim.gather(results)
-    if not _own_share(results.finished).all():
+    if not results.finished[mine].all():
         raise OSError(f"some new batches in {claim.store.folder} are damaged or gone; run it again")
     while not results.finished.all():
         time.sleep(POLL_SECONDS)

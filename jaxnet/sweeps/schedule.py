@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -44,6 +44,11 @@ class Job(NamedTuple):
     pending: np.ndarray
     """Marks the replicates to run, by position in the program's group and by number."""
     deliver: Deliver
+    covered: np.ndarray | None = None
+    """How many of the user's replicates each one stands for, if not one."""
+
+    def num_replicates(self, places: Any = ...) -> int:
+        return int((self.pending if self.covered is None else self.covered)[places].sum())
 
 
 @dataclass(frozen=True)
@@ -57,11 +62,11 @@ class Scheduler:
 
         def deliver(job: Job, positions: np.ndarray, numbers: np.ndarray, outputs: Outputs) -> None:
             job.deliver(positions, numbers, outputs)
-            bar.update(positions.size)
+            bar.update(job.num_replicates((positions, numbers)))
 
         with tqdm(
             desc=title,
-            total=done + sum(int(job.pending.sum()) for job in jobs),
+            total=done + sum(job.num_replicates() for job in jobs),
             initial=done,
             disable=None if self.progress is None else not self.progress,
             unit=" replicates",
@@ -70,7 +75,9 @@ class Scheduler:
         ) as bar:
             for job in jobs:
                 if job.pending.any():
-                    _run_pending(job.program, job.pending, self.batch_size, partial(deliver, job))
+                    share = job.pending.sum() / job.num_replicates()
+                    size = self.batch_size and math.ceil(self.batch_size * share)
+                    _run_pending(job.program, job.pending, size, partial(deliver, job))
 
 
 def _run_pending(
