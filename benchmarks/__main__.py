@@ -10,10 +10,12 @@ from pathlib import Path
 # Benchmarks of memory and compilation start processes of their own, which need the GPU too.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # JAX 0.9 is noisy when it reads its cache.
+for setting in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(setting, None)  # On newer processors they would slow the baselines.
 
 NAMES = ["katz", "erdos", "resistance", "compilation", "gradients", "sizes", "reading", "storage"]
 NAMES += ["failures", "measures", "epidemics", "search", "startup", "scaling", "batched"]
-NAMES += ["queries"]
+NAMES += ["queries", "training"]
 
 
 def describe_machine():

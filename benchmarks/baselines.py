@@ -9,10 +9,11 @@ from scipy.sparse.linalg import eigsh
 
 def _study_means(sums, sizes):
     """Own, other, mid and high from the sums over pairs of blocks, diagonal entries left out."""
-    plain, pairs = sums[2:, 2:], np.outer(sizes, sizes) - np.diag(sizes)
-    own, own_pairs = np.trace(plain), np.trace(pairs[2:, 2:])
-    other = (plain.sum() - own) / (pairs[2:, 2:].sum() - own_pairs)
-    return [own / own_pairs, other, *(sums[2:, b].sum() / pairs[2:, b].sum() for b in (1, 0))]
+    plain, pairs = sums[..., 2:, 2:], np.outer(sizes, sizes) - np.diag(sizes)
+    own, own_pairs = np.einsum("...ii", plain), np.trace(pairs[2:, 2:])
+    other = (plain.sum(axis=(-2, -1)) - own) / (pairs[2:, 2:].sum() - own_pairs)
+    mid, high = (sums[..., 2:, b].sum(axis=-1) / pairs[2:, b].sum() for b in (1, 0))
+    return [own / own_pairs, other, mid, high]
 
 
 def numpy_katz(matrix, sizes, fraction):
@@ -46,7 +47,19 @@ def scipy_katz(senders, receivers, sizes, fraction):
     return _study_means(projected.T @ projected - np.diag(diagonal), sizes)
 
 
-def scipy_study(sizes, probabilities, fraction, seed):
+def scipy_katz_scan(senders, receivers, sizes, fractions):
+    """All fractions from one float32 `eigh`, by divide and conquer."""
+    matrix = np.zeros((sum(sizes),) * 2, np.float32, order="F")
+    matrix[np.maximum(senders, receivers), np.minimum(senders, receivers)] = 1
+    values, vectors, _ = lapack.ssyevd(matrix, lower=True, overwrite_a=True)
+    members = np.repeat(np.eye(len(sizes), dtype=np.float32), sizes, axis=0)
+    projected, squares = vectors.T @ members, (vectors * vectors).T @ members
+    modes = projected[:, :, None] * projected[:, None, :] - squares[:, None] * np.eye(len(sizes))
+    discounted = np.outer(fractions, values / values[-1])
+    return _study_means(np.tensordot(discounted / (1 - discounted), modes, 1), sizes)
+
+
+def scipy_study(method, sizes, probabilities, fraction, seed):
     """Edges are drawn by geometric skips through each rectangle of two blocks."""
     rng, sizes = np.random.default_rng(seed), np.array(sizes)
     low, high = np.nonzero(np.triu(probabilities))
@@ -60,7 +73,7 @@ def scipy_study(sizes, probabilities, fraction, seed):
     group, first = group[inside], np.cumsum(sizes) - sizes
     row, column = np.divmod(position[inside], sizes[high][group])
     senders, receivers = first[low][group] + row, first[high][group] + column
-    return scipy_katz(senders[senders < receivers], receivers[senders < receivers], sizes, fraction)
+    return method(senders[senders < receivers], receivers[senders < receivers], sizes, fraction)
 
 
 def paper_erdos(links, targets=None, tol=0.005):
@@ -85,6 +98,22 @@ def mean_erdos(links):
     return paper_erdos(links).mean()
 
 
-def numpy_resistance(matrix):
-    inverse = np.linalg.pinv(np.diag(matrix.sum(axis=1)) - matrix, rtol=1e-10)
-    return np.add.outer(np.diag(inverse), np.diag(inverse)) - 2 * inverse
+def lapack_resistance(edges):
+    """A float32 Cholesky inverse, with the last node of a connected, unweighted graph grounded."""
+    size, senders, receivers = edges
+    system = np.zeros((size, size), np.float32, order="F")
+    system[np.maximum(senders, receivers), np.minimum(senders, receivers)] = -1
+    np.fill_diagonal(system, np.bincount(np.concatenate([senders, receivers]), minlength=size))
+    system[-1, -1] += 1
+    factor, _ = lapack.spotrf(system, lower=True, overwrite_a=True, clean=False)
+    lower, _ = lapack.spotri(factor, lower=True, overwrite_c=True)
+    own = lower.diagonal().copy()
+    lower *= -2
+    lower += own[:, None]
+    resistance = lower + lower.T
+    np.fill_diagonal(resistance, 0)
+    return resistance
+
+
+def mean_resistance(edges):
+    return lapack_resistance(edges).mean()

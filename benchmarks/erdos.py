@@ -1,5 +1,6 @@
 """Erdős numbers against the paper's iteration in SciPy and Numba, in float32"""
 
+import importlib
 from functools import partial
 
 import jax
@@ -10,7 +11,6 @@ from benchmarks import baselines
 from benchmarks.timing import (
     best_of,
     fresh_compilation_cache,
-    in_a_loop,
     on_all_cores,
     optional,
     seconds,
@@ -41,25 +41,20 @@ def in_a_sweep(model, degree, time_each):
 
     with fresh_compilation_cache():
         compilation, per_network = sweep_timer(
-            trial, {}, 300 if jax.default_backend() == "cpu" else 4000
+            trial, {}, 150 * count_cores() if jax.default_backend() == "cpu" else 4000
         )
         graphs = [generate(jax.random.key(seed), model, degree) for seed in range(6)]
         links, insides = zip(*map(connected_links, graphs), strict=True)
         ours = np.asarray(jaxnet.erdos_numbers(graphs[0]))[np.ix_(insides[0], insides[0])]
         np.testing.assert_allclose(ours, baselines.paper_erdos(links[0]), rtol=0.01)
-        rivals = {
-            "SciPy in a loop": lambda: in_a_loop(baselines.mean_erdos, links),
-            "SciPy on all cores": lambda: time_each(baselines.mean_erdos, links * count_cores()),
-        }
+        name, rival = "SciPy on all cores", baselines
         if optional("numba"):
-            from benchmarks.numba_baseline import paper_erdos
-
-            np.testing.assert_allclose(ours, paper_erdos(links[0]), rtol=0.01)
-            rivals["Numba on all cores"] = lambda: in_a_loop(paper_erdos, links)
-        ours, *theirs = best_of(3, per_network, *rivals.values())
+            name, rival = "Numba on all cores", importlib.import_module("benchmarks.numba_baseline")
+        np.testing.assert_allclose(ours, rival.paper_erdos(links[0]), rtol=0.01)
+        theirs = partial(time_each, rival.mean_erdos, links * 8 * count_cores())
+        times = best_of(3, per_network, theirs)
     work = f"all pairs in a sweep, 512 nodes, {model}, mean degree {degree}"
-    for rival, time in zip(rivals, theirs, strict=True):
-        yield versus(work, rival, ours, time, compilation)
+    return versus(work, name, *times, compilation)
 
 
 def rows_of(path):
@@ -82,6 +77,6 @@ def run(data):
     with on_all_cores() as time_each:
         for model in ("random", "Barabási–Albert"):
             for degree in (4, 20):
-                yield from in_a_sweep(model, degree, time_each)
+                yield in_a_sweep(model, degree, time_each)
     for name in REAL_NETWORKS if data else []:
         yield rows_of(data / name)

@@ -9,28 +9,28 @@ import networkx as nx
 import numpy as np
 
 import jaxnet
+from benchmarks import scipy_measures
+from benchmarks.scipy_measures import ALPHA
 from benchmarks.timing import (
     best_of,
     fresh_compilation_cache,
+    on_all_cores,
     optional,
     ratio,
     seconds,
     sweep_timer,
 )
+from jaxnet.core.hardware import count_cores
 
 SIZE, PROBABILITY = 512, 20 / 511
-ALPHA = 0.04
-SECONDS_PER_ROUND = 1.5
+SECONDS_PER_ROUND = 0.5
+SCIPY = "SciPy on all cores"
 
 
 class Contest(NamedTuple):
     ours: Callable
     networkx: Callable | None = None
     igraph: Callable | None = None
-
-
-def restarts_everywhere(graph):
-    return {node: nx.pagerank(graph, personalization={node: 1}) for node in graph}
 
 
 CONTESTS = {
@@ -57,11 +57,7 @@ CONTESTS = {
         lambda graph: dict(nx.all_pairs_shortest_path_length(graph)),
         lambda graph: graph.distances(),
     ),
-    "personalized_pagerank": Contest(
-        jaxnet.personalized_pagerank,
-        restarts_everywhere,
-        lambda graph: [graph.personalized_pagerank(reset_vertices=[i]) for i in range(SIZE)],
-    ),
+    "personalized_pagerank": Contest(jaxnet.personalized_pagerank),
     "simrank": Contest(jaxnet.simrank, nx.simrank_similarity),
     "communicability": Contest(jaxnet.communicability, nx.communicability_exp),
     **{
@@ -116,6 +112,15 @@ def timer_of_calls(function, graph, expected):
     return lambda: np.median([seconds(function, graph) for _ in range(calls)])
 
 
+def timer_on_all_cores(name, links, expected, time_each):
+    function = getattr(scipy_measures, name)
+    np.testing.assert_allclose(as_array(function(links)), expected, atol=2e-3)
+    # Each task repeats its call, so that sending the matrix costs next to nothing.
+    calls = int(np.clip(SECONDS_PER_ROUND / 8 / seconds(function, links), 1, 2000))
+    task, tasks = partial(scipy_measures.repeat, name, calls), [links] * 8 * count_cores()
+    return lambda: time_each(task, tasks) / calls
+
+
 def run(data):
     graph = draw(jax.random.key(0))
     rivals = {"NetworkX": graph.to_networkx()}
@@ -124,26 +129,25 @@ def run(data):
     if igraph := optional("igraph"):
         rivals["igraph"] = igraph.Graph(SIZE, list(rivals["NetworkX"].edges))
 
-    for name, contest in CONTESTS.items():
-        with fresh_compilation_cache():
-            expected = as_array(contest.ours(graph))
-            timers = {"jaxnet": timer_in_a_sweep(contest.ours, graph)}
-            for rival, function in zip(rivals, contest[1:], strict=False):
-                if function is not None:
-                    timers[rival] = timer_of_calls(function, rivals[rival], expected)
-            times = dict(zip(timers, best_of(2, *timers.values()), strict=True))
-        row = {"Measure": f"`{name}`", "jaxnet, ms": f"{times['jaxnet'] * 1e3:,.2f}"}
-        yield row | {r: ratio(times[r], times["jaxnet"]) if r in times else "" for r in rivals}
+    with on_all_cores() as time_each:
+        for name, contest in CONTESTS.items():
+            with fresh_compilation_cache():
+                expected = as_array(contest.ours(graph))
+                timers = {"jaxnet": timer_in_a_sweep(contest.ours, graph)}
+                if hasattr(scipy_measures, name):
+                    timers[SCIPY] = timer_on_all_cores(name, graph.to_scipy(), expected, time_each)
+                for rival, function in zip(rivals, contest[1:], strict=False):
+                    if function is not None:
+                        timers[rival] = timer_of_calls(function, rivals[rival], expected)
+                times = dict(zip(timers, best_of(2, *timers.values()), strict=True))
+            ours = times["jaxnet"]
+            ratios = {x: ratio(times[x], ours) if x in times else "" for x in (SCIPY, *rivals)}
+            yield {"Measure": f"`{name}`", "jaxnet, ms": f"{ours * 1e3:,.2f}", **ratios}
 
-    with fresh_compilation_cache():
-        ours, theirs = best_of(
-            3,
-            sweep_timer(lambda key: {"mean": jaxnet.degree_centrality(draw(key)).mean()}, {}, 3000)[
-                1
-            ],
-            partial(
-                seconds, lambda: nx.degree_centrality(nx.fast_gnp_random_graph(SIZE, PROBABILITY))
-            ),
-        )
-    row = {"Measure": "`degree_centrality`, with both drawing", "jaxnet, ms": f"{ours * 1e3:.2f}"}
-    yield row | dict.fromkeys(rivals, "") | {"NetworkX": ratio(theirs, ours)}
+    def drawing_alone(key):
+        graph = draw(key)
+        return {"sum": (graph.senders + graph.receivers).sum()}
+
+    yield {
+        "Drawing alone, ms": f"{best_of(2, sweep_timer(drawing_alone, {}, 3000)[1])[0] * 1e3:.2f}"
+    }

@@ -3,47 +3,56 @@
 from functools import partial
 
 import jax
+import jax.numpy as jnp
 import networkx as nx
 import numpy as np
+import scipy.sparse
 
 import jaxnet
 from benchmarks import baselines
+from benchmarks.erdos import connected_links, generate
 from benchmarks.timing import (
     best_of,
     fresh_compilation_cache,
-    in_a_loop,
+    on_all_cores,
     seconds,
     sweep_timer,
     versus,
 )
+from jaxnet.core.hardware import count_cores
 
 
-def draw(key):
-    return jaxnet.barabasi_albert(key, 512, 4)
+def in_a_sweep(model, degree, time_each):
+    """The baseline is handed the largest components, while the sweep draws whole networks."""
 
+    def trial(key):
+        resistance = jaxnet.resistance_distance(generate(key, model, degree))
+        return {"mean": jnp.where(resistance < np.inf, resistance, 0).mean()}
 
-def in_a_sweep():
-    graphs = [draw(jax.random.key(seed)) for seed in range(6)]
-    matrices = [np.asarray(graph.to_dense(), float) for graph in graphs]
-    expected = baselines.numpy_resistance(matrices[0])
-    np.testing.assert_allclose(jaxnet.resistance_distance(graphs[0]), expected, 1e-5, 1e-12)
+    graphs = [generate(jax.random.key(seed), model, degree) for seed in range(8)]
+    links, insides = zip(*map(connected_links, graphs), strict=True)
+    edges = [(x.shape[0], *scipy.sparse.triu(x).nonzero()) for x in links]
+    ours = np.asarray(jaxnet.resistance_distance(graphs[0]))[np.ix_(insides[0], insides[0])]
+    np.testing.assert_allclose(ours, baselines.lapack_resistance(edges[0]), 1e-3)
     with fresh_compilation_cache():
-        compilation, per_network = sweep_timer(
-            lambda key: {"mean": jaxnet.resistance_distance(draw(key)).mean()}, {}, 300
-        )
-        times = best_of(3, per_network, partial(in_a_loop, baselines.numpy_resistance, matrices))
-    return versus("in a sweep, 512 nodes", "`numpy.linalg.pinv` in float64", *times, compilation)
+        compilation, per_network = sweep_timer(trial, {}, 500 * count_cores())
+        lapack = partial(time_each, baselines.mean_resistance, edges * 50 * count_cores())
+        times = best_of(3, per_network, lapack)
+    work = f"in a sweep, 512 nodes, {model}, mean degree {degree}"
+    return versus(work, "LAPACK on all cores", *times, compilation)
 
 
 def run(data):
-    yield in_a_sweep()
+    with on_all_cores() as time_each:
+        for model, degree in [("Barabási–Albert", 8), ("random", 4), ("random", 20)]:
+            yield in_a_sweep(model, degree, time_each)
     source = nx.barabasi_albert_graph(500, 4, seed=0)
     ours = partial(jaxnet.resistance_distance, jaxnet.as_graph(source))
     first = seconds(ours)
     expected = nx.resistance_distance(source)
     np.testing.assert_allclose(ours(), [[expected[i][j] for j in source] for i in source], 1e-5)
     times = best_of(
-        5,
+        3,
         lambda: np.median([seconds(ours) for _ in range(30)]),
         partial(seconds, nx.resistance_distance, source),
     )

@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import jax
 import numpy as np
@@ -15,6 +16,7 @@ from jax.experimental.compilation_cache import compilation_cache
 
 import jaxnet
 from jaxnet.core.hardware import count_cores
+from jaxnet.sweeps import schedule
 
 SPAWN = multiprocessing.get_context("spawn")
 
@@ -38,17 +40,19 @@ def best_of(rounds, *measurements):
     return np.min([[measure() for measure in measurements] for _ in range(rounds)], axis=0)
 
 
-def sweep_timer(trial, grid, replicates):
-    """The time of a first, tiny sweep, and a measurement of the time per network without it."""
-    count = replicates * int(np.prod([len(values) for values in grid.values()]))
-    first_point = {name: values[:1] for name, values in grid.items()}
+def sweep_timer(trial, grid, replicates, **options):
+    """The seconds that a sweep compiles for, and a measurement of its time per network."""
+    unshared = [values for name, values in grid.items() if name not in options.get("shared", ())]
+    count = replicates * int(np.prod(list(map(len, unshared))))
+    drain, running = schedule._drain, []
 
-    def run(grid, replicates):
-        return seconds(jaxnet.sweep, trial, grid, replicates=replicates, progress=False)
+    def run():
+        running.clear()
+        with mock.patch.object(schedule, "_drain", lambda *x: running.append(seconds(drain, *x))):
+            jaxnet.sweep(trial, grid, replicates=replicates, progress=False, **options)
+        return sum(running) / count
 
-    compilation = run(first_point, 1)
-    run(grid, replicates)
-    return compilation, lambda: (run(grid, replicates) - run(first_point, 1)) / (count - 1)
+    return seconds(run) - sum(running), run
 
 
 @contextmanager
@@ -67,6 +71,8 @@ def _one_thread():
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1)
+    # Once glibc has freed a large array, it keeps smaller ones and spares their page faults.
+    np.ones(30 * 2**20, np.uint8)
 
 
 @contextmanager
@@ -103,7 +109,7 @@ def optional(package):
 
 
 def ratio(theirs, ours):
-    return f"{theirs / ours:,.{0 if theirs > 30 * ours else 1 if theirs > 3 * ours else 2}f}×"
+    return f"{theirs / ours:,.{0 if theirs > 30 * ours else 1 if theirs > 5 * ours else 2}f}×"
 
 
 def versus(work, baseline, ours, theirs, compilation):
@@ -111,7 +117,7 @@ def versus(work, baseline, ours, theirs, compilation):
         "Work": work,
         "Baseline": baseline,
         "jaxnet, ms": f"{ours * 1e3:,.2f}",
-        "Baseline, ms": f"{theirs * 1e3:,.1f}",
+        "Baseline, ms": f"{theirs * 1e3:,.2f}",
         "Ratio": ratio(theirs, ours),
         "Compilation, s": f"{compilation:.1f}",
     }
