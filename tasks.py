@@ -1,6 +1,6 @@
 """Run a task from a fresh clone, with nothing but Python 3.11 or later.
 
-python tasks.py demo      install into .venv, then run a Katz sweep of about a minute
+python tasks.py demo      install into .venv, then scan Katz similarity over α in 1,000 networks
 python tasks.py test      install into .venv, then run the tests; further arguments go to pytest
 python tasks.py networkx  install into .venv, then run NetworkX's own tests against the back end
 python tasks.py lint      install into .venv, then run ruff and mypy
@@ -42,10 +42,12 @@ def demo(*options):
         "jaxnet",
         "sweep",
         "katz",
+        "--shared",
+        "fraction",
         "--replicates",
-        250,
+        1000,
         "--out",
-        "results/katz",
+        "results/katz-shared",
         *options,
     )
 
