@@ -78,9 +78,8 @@ class Recheck:
         self._read.cache_clear()
 
     def _tolerance(self, origin: str) -> float:
-        """On a CPU the same code takes the same steps, unless shared values took them together."""
+        """On a CPU the same code takes the same steps."""
         is_same_code = origin.startswith(self.program.trial.fingerprint)
-        is_same_code &= not self.program.group.shared
         return ROUNDING if is_same_code and devices()[0].platform == "cpu" else ITERATION
 
     def _refusal(self, difference: str, position: int) -> ValueError:
