@@ -11,7 +11,14 @@ from jaxnet.core.indexing import take
 from jaxnet.graph.adjacency import Adjacency, strengths
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike, as_graph
-from jaxnet.graph.labelling import is_first, leads_to, strong_labels, sum_by_label, weak_labels
+from jaxnet.graph.labelling import (
+    is_first,
+    leads_to,
+    strong_labels,
+    sum_by_label,
+    together,
+    weak_labels,
+)
 from jaxnet.graph.measure import Input
 
 
@@ -85,5 +92,5 @@ def _in_largest_component(adjacency: Adjacency, *, strong: bool) -> tuple[Array,
 
 def _reachable(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     labels = strong_labels(adjacency)
-    together = (labels[:, None] == labels[None, :]) & adjacency.node_mask[:, None]
-    return together if adjacency.symmetric else leads_to(adjacency.transposed(), together), []
+    connected = together(labels) & adjacency.node_mask[:, None]
+    return connected if adjacency.symmetric else leads_to(adjacency.transposed(), connected), []

@@ -20,7 +20,7 @@ from jaxnet.graph.adjacency import (
     without_loops,
 )
 from jaxnet.graph.convert import GraphLike
-from jaxnet.graph.labelling import weak_labels
+from jaxnet.graph.labelling import together, weak_labels
 from jaxnet.graph.neighbours import NeighbourTable, Term, sum_over_arcs, with_table
 from jaxnet.queries.declaration import (
     PairMeasure,
@@ -68,7 +68,7 @@ def _self_consistent(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     links = without_loops(adjacency)
     scaled, unit, none_lost = normalized_whole(links)
     labels, diagonal = weak_labels(links), jnp.eye(links.num_nodes, dtype=bool)
-    unknown = (labels[:, None] == labels[None, :]) & ~diagonal
+    unknown = together(labels) & ~diagonal
     solution = implicit.solve_implicitly(_EQUATION, _Problem(scaled.sorted_arcs(), unknown))
     numbers = jnp.where(unknown, jnp.exp(solution.value) / unit, 0)
     return jnp.where(unknown | diagonal, numbers, jnp.inf), [

@@ -14,6 +14,7 @@ from jaxtyping import Float, Int
 
 from jaxnet.core.indexing import take
 from jaxnet.core.precision import matmul
+from jaxnet.graph.labelling import together
 from jaxnet.solvers.m_matrix import sum_of_powers
 
 
@@ -41,7 +42,7 @@ def tree_passage_costs(
 ) -> Float[Array, "n n"]:
     """`passage_costs` for symmetric weights, whose components have these `labels`."""
     below, _, transfer = _forest(weights)
-    beside = jnp.where(labels[:, None] == labels[None, :], 1 - below, 0)
+    beside = jnp.where(together(labels), 1 - below, 0)
     inside, outside = ((side * costs[:, None]).sum(axis=0)[:, None] for side in (below, beside))
     voltages = matmul(transfer, beside.T * inside - below.T * outside)
     return matmul(below, beside.T * voltages) - matmul(beside, below.T * voltages)
