@@ -444,7 +444,9 @@ def test_exports_for_cuda(measure):
 
     exported = jax.export.export(jax.jit(jax.vmap(value_and_gradient)), platforms=["cuda"])(graph)
     module = exported.mlir_module()
-    assert "custom_call" not in module, "host callbacks and LAPACK are custom calls"
+    # Host callbacks and LAPACK are custom calls too.
+    calls = set(re.findall(r"custom_call @(\w+)", module))
+    assert calls <= {"cusolver_potrf_ffi"}
     products = re.findall(r"stablehlo\.dot_general.*", module)
     assert all("precision = [HIGHEST, HIGHEST]" in product for product in products)
     assert products or measure.name not in ("katz_similarity", "resistance_distance")

@@ -6,6 +6,7 @@ from jaxtyping import Float, Int
 
 from jaxnet.core.arithmetic import divide
 from jaxnet.core.checks import Check, require
+from jaxnet.core.lockstep import batch_max
 from jaxnet.core.precision import wide_types
 from jaxnet.graph.adjacency import Adjacency, is_directed
 from jaxnet.graph.convert import GraphLike
@@ -81,7 +82,7 @@ def _dependencies(
             farther = jnp.where(hops == level + 1, 1 / paths + onward, 0)
             return level - 1, jnp.where(hops == level, outgoing.sum(product_term, farther), onward)
 
-        start = (hops.max() - 1, jnp.zeros_like(paths))
+        start = (batch_max(hops.max()) - 1, jnp.zeros_like(paths))
         _, onward = lax.while_loop(lambda state: state[0] > 0, retreat, start)
         totals: Array = (paths * onward).sum(axis=1).astype(dtype)
         return totals

@@ -15,6 +15,7 @@ from jaxnet.centrality.betweenness import per_pair
 from jaxnet.core.checks import Check, require
 from jaxnet.core.hardware import tuned
 from jaxnet.core.indexing import take
+from jaxnet.core.lockstep import batch_max
 from jaxnet.core.precision import epsilon, wide_types
 from jaxnet.core.sorting import sort_columns, stable_order
 from jaxnet.graph.adjacency import (
@@ -169,7 +170,8 @@ def _sum_currents(
             totals = totals.at[u].add(weights * (gaps * below * (above - 1)).sum(axis=0))
             return totals.at[v].add(weights * (gaps * (below - 1) * above).sum(axis=0))
 
-        count: Any = (edges.weights > 0).sum(dtype=jnp.int32) if skip_absent else edges.weights.size
+        present = batch_max((edges.weights > 0).sum(dtype=jnp.int32))
+        count: Any = present if skip_absent else edges.weights.size
         totals: Array = lax.fori_loop(
             0, (count + width - 1) // width, add_block, jnp.zeros(size, dtype)
         )

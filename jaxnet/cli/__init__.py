@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 import click
-import jax
 
 from jaxnet.cli.cache import keep_compiled_programs
 from jaxnet.cli.commands import centrality, info, proximity, search, sweep
+from jaxnet.cli.devices import show_only_warnings_of_jax
 from jaxnet.cli.interrupts import ending_on_interrupt
 from jaxnet.cli.output import explain, notify, show_warning
 from jaxnet.core.checks import ConvergenceError
@@ -36,9 +36,7 @@ class _Group(click.Group):
 def group() -> None:
     """Proximity in networks: Katz similarity, Erdős numbers, resistance and first passage."""
     keep_compiled_programs()
-    if jax.config.jax_logging_level in (None, "NOTSET"):
-        # JAX 0.9 logs pages of false alarms about CPU features whenever it reads its cache.
-        jax.config.update("jax_logging_level", "CRITICAL")
+    show_only_warnings_of_jax()
 
 
 def main() -> None:

@@ -11,7 +11,10 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Int
 
+from jaxnet.core import hardware
+from jaxnet.core.footprint import estimate_bytes, result_bytes
 from jaxnet.core.hardware import tuned
+from jaxnet.core.lockstep import batch_max
 
 State = TypeVar("State")
 
@@ -43,7 +46,8 @@ def fold_blocks(
         first, *block = part
         if needed is None:
             return step(state, *block), None
-        return lax.cond(first < needed, step, lambda state, *_: state, state, *block), None
+        is_due = first < batch_max(needed)
+        return lax.cond(is_due, step, lambda state, *_: state, state, *block), None
 
     body = jax.checkpoint(advance, prevent_cse=False) if recompute else advance
     return lax.scan(body, state, (firsts, starts, blocks))[0]
@@ -65,6 +69,25 @@ def map_blocks(
         return jax.tree.map(paste, results, function(block))
 
     return fold_blocks(write, empty, items, size, recompute=recompute)
+
+
+def map_batch(function: Callable[[Any], State], batch: Any) -> State:
+    """Apply `function` along a pytree's leading axis: in turn, or to as many at once as fit."""
+
+    def in_turn() -> State:
+        results: State = lax.map(function, batch)
+        return results
+
+    def at_once() -> State:
+        count, together = len(jax.tree.leaves(batch)[0]), jax.jit(jax.vmap(function))
+        traced = together.trace(batch)
+        needed, room = estimate_bytes(traced), hardware.accelerator_memory() - result_bytes(traced)
+        budget = min(hardware.GPU.batch_bytes, max(room / 2, 1))
+        blocks = max(1, min(count, math.ceil(needed / budget)))
+        results: State = map_blocks(together, batch, math.ceil(count / blocks))
+        return results
+
+    return tuned(lambda tuning: tuning.vectorize, lambda vectorize: (in_turn, at_once)[vectorize]())
 
 
 def even_size(count: int, most: int) -> int:

@@ -1,5 +1,6 @@
 """Everything that depends on the hardware: devices, memory and tuning."""
 
+import math
 import os
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -31,9 +32,13 @@ class Tuning:
     table_rows_per_node: float
     """Rows of a neighbour table that one step of its loop handles, per node."""
     batch_bytes: int
-    """Memory that one batch of a sweep may take, if the device has it."""
+    """Memory that one batch may take, if the device has it."""
     skips_work: bool
     """Spare a dense inverse what padding or sparsity allows, which differs between members."""
+    cholesky_size: int
+    """Up to this size a library factors a batch of symmetric blocks, in place of single pivots."""
+    unrolls: bool
+    """Write out both halves of an inverse, which compiles longer and spares copying them."""
 
 
 # A CPU wants its working arrays in cache; a GPU wants few, large kernels.
@@ -44,6 +49,8 @@ CPU = Tuning(
     table_rows_per_node=0.5,
     batch_bytes=2**24,
     skips_work=True,
+    cholesky_size=0,
+    unrolls=False,
 )
 GPU = Tuning(
     vectorize=True,
@@ -52,6 +59,8 @@ GPU = Tuning(
     table_rows_per_node=4.0,
     batch_bytes=2**34,
     skips_work=False,
+    cholesky_size=80,
+    unrolls=True,
 )
 
 
@@ -67,6 +76,14 @@ def count_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def describe_devices() -> str:
+    """What a sweep of this process runs on."""
+    first, *others = devices()
+    if first.platform == "cpu":
+        return f"{count_cores()} CPU core{'s' * (count_cores() > 1)}"
+    return f"{1 + len(others)} × {first.device_kind}"
 
 
 def tuning_for(device: Any) -> Tuning:
@@ -96,6 +113,11 @@ def free_memory(device: Any = None) -> int:
     if limit.isdigit():
         free = min(free, int(limit) - psutil.Process().memory_info().rss)
     return max(0, int(min([free, *_room_under_limits().values()])))
+
+
+def accelerator_memory() -> float:
+    """All that JAX may take on the first device. Unlike free memory, it never varies."""
+    return float((devices()[0].memory_stats() or {}).get("bytes_limit", math.inf))
 
 
 def _room_under_limits() -> dict[str, int]:
@@ -139,13 +161,4 @@ def tuned(choose: Callable[[Tuning], Choice], run: Callable[[Choice], Result]) -
     if on_cpu == on_gpu:
         return run(on_cpu)
     result: Result = lax.platform_dependent(cpu=partial(run, on_cpu), default=partial(run, on_gpu))
-    return result
-
-
-def map_batch(function: Callable[[Any], Result], batch: Any) -> Result:
-    """Apply `function` along the leading axis of a pytree, in the way that suits the device."""
-    result: Result = tuned(
-        lambda tuning: tuning.vectorize,
-        lambda vectorize: jax.vmap(function)(batch) if vectorize else lax.map(function, batch),
-    )
     return result

@@ -12,12 +12,13 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 from jaxtyping import Int, Shaped
 
 from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.core.lockstep import fall_back
 from jaxnet.core.precision import wide_types
 
 SHORT = 512
@@ -58,7 +59,8 @@ def sum_into_matrix(
 
     if not _adds_up_well(values.dtype, values.size):
         longest_row = _scatter(jnp.ones(rows.shape, jnp.int32), rows, size).max()
-        values = lax.cond(_adds_up_well(values.dtype, longest_row), lambda: values, merged)
+        is_long = jnp.logical_not(_adds_up_well(values.dtype, longest_row))
+        values = fall_back(is_long, merged, lambda: values)
     return jnp.zeros((size, size), values.dtype).at[rows, columns].add(values, **IN_BOUNDS)
 
 

@@ -2,10 +2,11 @@
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.core.lockstep import while_any
 from jaxnet.core.precision import wide_types
 from jaxnet.core.segments import segment_sum
 from jaxnet.core.sorting import stable_order
@@ -53,7 +54,7 @@ def first_of_repeats(
         return salt * GOLDEN + 1, is_open & ~is_same, is_first | is_open & (owners == slots)
 
     start = (jnp.uint32(0), present, jnp.zeros_like(present))
-    return lax.while_loop(lambda state: state[1].any(), settle, start)[2]
+    return while_any(lambda state: state[1].any(), settle, start)[2]
 
 
 def weights_both_ways(

@@ -4,6 +4,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
+from jaxnet.core.lockstep import while_any
 from jaxnet.graph.adjacency import Adjacency, Arcs, reweighted
 from jaxnet.graph.neighbours import NeighbourTable, product_term
 
@@ -32,5 +33,5 @@ def breadth_first(
 
     hops = jnp.where(is_source, jnp.int32(0), jnp.int32(UNREACHED))
     start = (hops, is_source.astype(incoming.weights.dtype), jnp.int32(1), jnp.bool_(True))
-    hops, paths, _, _ = lax.while_loop(lambda state: state[3], advance, start)
+    hops, paths, _, _ = while_any(lambda state: state[3], advance, start)
     return hops, paths

@@ -8,6 +8,7 @@ from jax import Array, lax
 from jaxtyping import Bool, Int
 
 from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.core.lockstep import while_any
 from jaxnet.core.segments import segment_sum, segment_take
 from jaxnet.graph.adjacency import Adjacency, keep_arcs
 from jaxnet.graph.neighbours import NeighbourTable, solve_in_blocks
@@ -121,5 +122,4 @@ def until_unchanged(step: Callable[[Array], Array], start: Array) -> Array:
         updated = step(state[0])
         return updated, (updated != state[0]).any()
 
-    final: Array = lax.while_loop(lambda state: state[1], advance, (start, jnp.bool_(True)))[0]
-    return final
+    return while_any(lambda state: state[1], advance, (start, jnp.bool_(True)))[0]

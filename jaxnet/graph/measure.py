@@ -12,8 +12,9 @@ import numpy as np
 from jax import Array
 
 from jaxnet.core.arithmetic import nearly_equal
+from jaxnet.core.blocks import map_batch
 from jaxnet.core.checks import Check, enforce, require, spoil
-from jaxnet.core.hardware import devices, free_memory, map_batch
+from jaxnet.core.hardware import devices, free_memory
 from jaxnet.core.tracing import is_traced, on_host_if_possible
 from jaxnet.graph.adjacency import Adjacency, Arcs, Matrix, keep_arcs, undirected
 from jaxnet.graph.container import Graph
@@ -64,11 +65,21 @@ class Input:
         return result
 
     def require_memory(
-        self, arrays: float, rows: int | None = None, columns: int | None = None, *, remedy: str
+        self,
+        arrays: float,
+        rows: int | None = None,
+        columns: int | None = None,
+        *,
+        results: float = 1,
+        remedy: str,
     ) -> Self:
-        """Refuse at once if this many arrays, by default of n × n, cannot fit on the device."""
+        """Refuse at once if this many arrays, by default of n × n, cannot fit on the device.
+
+        A batch is cut into parts that fit, so only the `results` among them add up over it.
+        """
         rows, columns = (self.num_nodes if size is None else size for size in (rows, columns))
-        needed = arrays * math.prod(self.batch_shape) * rows * columns * self.dtype.itemsize
+        arrays += results * (math.prod(self.batch_shape) - 1)
+        needed = arrays * rows * columns * self.dtype.itemsize
         if needed > ALWAYS_FITS and needed > (free := free_memory(devices()[0])):
             raise ValueError(
                 f"{rows:,} × {columns:,} pairs need about {needed / 1e9:,.1f} GB of "

@@ -14,6 +14,8 @@ from jaxtyping import Float, Int
 from jaxnet.core.blocks import fold_blocks, map_blocks
 from jaxnet.core.hardware import Tuning, tuned
 from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.core.layout import row_major
+from jaxnet.core.lockstep import batch_max
 from jaxnet.core.precision import matmul, wide_types, widened
 from jaxnet.graph.adjacency import Adjacency, Arcs, Matrix
 
@@ -60,6 +62,11 @@ class NeighbourTable:
             rows_per_step,
         )
 
+    @property
+    def num_steps(self) -> Int[Array, ""]:
+        """Enough to visit the rows in use. The others have weight 0, so more do no harm."""
+        return (batch_max(self.num_rows) + self.rows_per_step - 1) // self.rows_per_step
+
     def astype(self, dtype: Any) -> "NeighbourTable":
         return replace(self, weights=self.weights.astype(dtype))
 
@@ -76,11 +83,12 @@ class NeighbourTable:
                 term(own, _gather(values, neighbours[column]), weights[column, :, None])
                 for column in range(len(neighbours))
             ]
-            return total.at[owners].add(sum(terms[1:], terms[0]), **IN_BOUNDS)
+            return row_major(total.at[owners].add(sum(terms[1:], terms[0]), **IN_BOUNDS))
 
-        steps = (self.num_rows + self.rows_per_step - 1) // self.rows_per_step
+        # Left a choice, XLA's GPU compiler puts the nodes last, and transposes around each gather.
+        values = jax.tree.map(row_major, values)
         zeros = jnp.zeros(jax.tree.leaves(values)[0].shape, self.weights.dtype)
-        total: Array = lax.fori_loop(jnp.int32(0), steps, add_rows, zeros)
+        total: Array = lax.fori_loop(jnp.int32(0), self.num_steps, add_rows, zeros)
         return total
 
 

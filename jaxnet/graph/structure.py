@@ -64,7 +64,8 @@ def reachable(graph: GraphLike) -> Bool[Array, "*batch nodes nodes"]:
     [[True, True], [False, True]]
     """
     given = Input(graph)
-    given.require_memory(3 / given.dtype.itemsize, remedy="use connected_components instead")
+    mask = 1 / given.dtype.itemsize
+    given.require_memory(3 * mask, results=mask, remedy="use connected_components instead")
     return given.evaluate(_reachable)
 
 

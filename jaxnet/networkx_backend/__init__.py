@@ -29,6 +29,7 @@ from jaxnet.networkx_backend.spectral import (
     pagerank,
 )
 from jaxnet.networkx_backend.support import OBJECTIONS
+from jaxnet.networkx_backend.worth import is_worth_compiling
 
 __all__ = [
     "betweenness_centrality",
@@ -46,6 +47,7 @@ __all__ = [
     "kemeny_constant",
     "pagerank",
     "resistance_distance",
+    "should_run",
     "simrank_similarity",
 ]
 
@@ -61,3 +63,11 @@ def can_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool |
     call = ours.bind(*args, **kwargs)
     call.apply_defaults()
     return next(OBJECTIONS[name](**call.arguments), True)
+
+
+def should_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool | str:
+    """NetworkX asks this before it picks a back end by priority, but not for `backend=`."""
+    graph = args[0] if args else kwargs["G"]
+    return is_worth_compiling(name, graph.number_of_nodes(), graph.number_of_edges()) or (
+        "NetworkX finishes a graph of this size before jaxnet has compiled"
+    )

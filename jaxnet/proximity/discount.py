@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxnet.core.blocks import map_batch
 from jaxnet.core.checks import Check, require
-from jaxnet.core.hardware import map_batch
 from jaxnet.core.precision import epsilon, or_float64
 from jaxnet.core.tracing import without_gradient
 from jaxnet.graph.adjacency import Adjacency

@@ -13,6 +13,7 @@ from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.arithmetic import divide
 from jaxnet.core.indexing import take
+from jaxnet.core.lockstep import batch_max, while_any
 from jaxnet.core.precision import epsilon
 from jaxnet.graph.adjacency import Arcs
 from jaxnet.graph.labelling import sum_by_label
@@ -95,7 +96,8 @@ def solve_linearly(
         change = jnp.where(unknown, sums / (strengths + sums) - pulls, 0)
         steps += active.astype(jnp.int32)
         is_due = active & (steps >= first_test)
-        tested = lax.cond(is_due.any(), largest_error, lambda *_: residual, pulls, change)
+        any_due = batch_max(is_due.any())
+        tested = lax.cond(any_due, largest_error, lambda *_: residual, pulls, change)
         residual = jnp.where(is_due, tested, residual)
         active &= (residual > tol) & (steps < budget)
         shift = (degrees * change).sum(axis=0, keepdims=True) / stiffness
@@ -108,6 +110,6 @@ def solve_linearly(
     pulls = jnp.where(is_target, 1, jnp.where(unknown, start, 0))
     zeros, far = jnp.zeros_like(budget), jnp.where(own[0] > 0, jnp.inf, 0).astype(dtype)
     state = _State(pulls, jnp.zeros_like(pulls), jnp.zeros_like(pulls), budget > 0, zeros, far)
-    state = lax.while_loop(lambda state: state.active.any(), advance, state)
+    state = while_any(lambda state: state.active.any(), advance, state)
     importance = jnp.where(unknown, state.sums / jnp.maximum(degrees, 1), 0)
     return Solution(importance, graph.suits & (state.residual <= tol), state.steps, state.residual)

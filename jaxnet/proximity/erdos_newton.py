@@ -12,11 +12,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jaxtyping import Bool, Float
 
 from jaxnet.core.arithmetic import reciprocals
 from jaxnet.core.blocks import fold_blocks
+from jaxnet.core.lockstep import fall_back, while_any
 from jaxnet.core.precision import widened
 from jaxnet.graph.adjacency import strengths
 from jaxnet.graph.labelling import until_unchanged
@@ -121,15 +122,9 @@ def _finish_rows(
         found = only_if(real.any(), in_float64, replace(problem, targets=targets), real, block)
         return jax.tree.map(lambda old, new: old.at[rows].set(new, mode="drop"), results, found)
 
-    # `only_if` skips the spare blocks. Under `vmap`, `needed=` would copy all results for each, and
-    # a `cond` would run for nothing where this loop of no or one turn does not.
-    finished: Result = lax.fori_loop(
-        jnp.int32(0),
-        wanted.any().astype(jnp.int32),
-        lambda _, results: fold_blocks(finish_block, results, pending, width),
-        iterated,
+    return fall_back(
+        wanted.any(), lambda: fold_blocks(finish_block, iterated, pending, width), lambda: iterated
     )
-    return finished
 
 
 def _linearized(problem: Problem, numbers: Float[Array, "nodes columns"], rhs: Array) -> Systems:
@@ -183,7 +178,7 @@ def _newton(
     start = cast(iterated, jnp.float64)
     numbers = jnp.maximum(reciprocals(start.value, unknown & (start.value > 0)), shortest)
     start = start._replace(value=numbers, residual=jnp.full_like(start.residual, jnp.inf))
-    found = lax.while_loop(lambda state: going_on(state).any(), step, start)
+    found = while_any(lambda state: going_on(state).any(), step, start)
     residual = jnp.where(jnp.isnan(found.residual), jnp.inf, found.residual)
     solution = Solution(
         reciprocals(found.value, unknown), residual <= problem.tol, found.num_steps, residual

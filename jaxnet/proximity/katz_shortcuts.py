@@ -9,8 +9,7 @@ from jax import Array
 from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.arithmetic import divide
-from jaxnet.core.blocks import map_blocks
-from jaxnet.core.hardware import map_batch
+from jaxnet.core.blocks import map_batch, map_blocks
 from jaxnet.core.precision import epsilon, wide_types, widened
 from jaxnet.graph.adjacency import Adjacency, Arcs, reweighted
 from jaxnet.graph.neighbours import BLOCK, NeighbourTable, product_term, solve_in_blocks

@@ -95,4 +95,4 @@ def declare(measure: Declared) -> Declared:
 
 def centrality_input(measure: Measure, graph: GraphLike) -> Input:
     given = measure.input(graph)
-    return given.require_memory(measure.num_arrays(given), remedy="take a smaller graph")
+    return given.require_memory(measure.num_arrays(given), results=0, remedy="take a smaller graph")

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jaxtyping import Float, Int
 
+from jaxnet.core.lockstep import fall_back
 from jaxnet.core.segments import segment_sum
 from jaxnet.graph.adjacency import Adjacency
 from jaxnet.graph.rows import one_hot
@@ -30,8 +31,7 @@ def average(add_up: Callable[[Array], Array], values: Array, counts: Array) -> A
     def in_a_larger_unit() -> Array:
         return jnp.where(fits, sums / counts, add_up(values / LARGE_UNIT) / counts * LARGE_UNIT)
 
-    means: Array = lax.cond(fits.all(), lambda: sums / counts, in_a_larger_unit)
-    return means
+    return fall_back(~fits.all(), in_a_larger_unit, lambda: sums / counts)
 
 
 def nan_without(counts: Array, means: Array) -> Array:

@@ -40,9 +40,10 @@ class Request:
         measure, given = self.measure, self.given
         if measure.rows is None or self.shape is None:
             remedy = FEWER if measure.rows else SMALLER
-            given.require_memory(measure.num_arrays(given) + copies - 1, remedy=remedy)
+            arrays, results = measure.num_arrays(given) + copies - 1, 0 if self.shape else copies
+            given.require_memory(arrays, results=results, remedy=remedy)
         if self.shape is not None:
-            given.require_memory(copies + 1, *self.shape, remedy=FEWER)
+            given.require_memory(copies + 1, *self.shape, results=copies, remedy=FEWER)
 
     def evaluate(
         self, *arrays: Any, checks: Sequence[Check] = (), copies: int = 1, **static: Any

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jaxtyping import Bool, Float, Int
 
+from jaxnet.core.lockstep import while_any
 from jaxnet.core.precision import epsilon, wide_types
 from jaxnet.solvers.updates import SMALL, IterationState, Update
 
@@ -95,18 +96,17 @@ def _iterate(
         moved = update(points, change, steps)
         stopped = jnp.where(active, points.trial + change, points.trial)
         moved = moved._replace(trial=jnp.where(going_on, moved.trial, stopped))
-        return moved, going_on, steps, jnp.where(active, residual, last_residual)
+        residual = jnp.where(active, residual, last_residual)
+        return moved, unless_handed_over(going_on, residual), steps, residual
 
-    def unfinished(state: Loop) -> Array:
-        _, active, _, residual = state
-        # Once one column needs float64, the others may as well come along.
-        handed_over = dtype == jnp.float32 and (~active & (residual > tol)).any()
-        return active.any() & ~jnp.asarray(handed_over)
+    def unless_handed_over(active: Array, residual: Array) -> Array:
+        """Once one column needs float64, the others may as well come along."""
+        return active & ~(~active & (residual > tol)).any() if dtype == jnp.float32 else active
 
     points = IterationState(begun.value, begun.value, jnp.zeros_like(begun.value))
     active = ~begun.converged & (begun.num_steps < max_steps)
-    state = (points, active, begun.num_steps, begun.residual)
-    points, _, steps, residual = lax.while_loop(unfinished, advance, state)
+    state = (points, unless_handed_over(active, begun.residual), begun.num_steps, begun.residual)
+    points, _, steps, residual = while_any(lambda state: state[1].any(), advance, state)
     return Solution(points.trial, begun.converged | (residual <= tol), steps, residual)
 
 

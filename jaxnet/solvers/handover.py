@@ -18,6 +18,7 @@ from jax.interpreters import ad, batching, mlir
 from jaxtyping import Bool, Float
 
 from jaxnet.core.hardware import tuned
+from jaxnet.core.lockstep import fall_back
 from jaxnet.core.precision import is_float, wide_types, widened
 
 Result = TypeVar("Result")
@@ -63,9 +64,13 @@ def unless_redone(
     needed: Bool[Array, ""], quick: Result, careful: Callable[..., Result], *arguments: Any
 ) -> Result:
     """What a `quick` method gave, or where that failed its check, `careful` as by `only_if`."""
-    redone = only_if(needed, careful, *arguments)
-    result: Result = jax.tree.map(partial(jnp.where, needed), redone, quick)
-    return result
+
+    def redo() -> Result:
+        redone = only_if(needed, careful, *arguments)
+        result: Result = jax.tree.map(partial(jnp.where, needed), redone, quick)
+        return result
+
+    return fall_back(needed, redo, lambda: quick)
 
 
 def _run(needed: Array, *operands: Array, branch: Any) -> Any:

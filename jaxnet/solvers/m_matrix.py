@@ -12,6 +12,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float
 
+from jaxnet.core.hardware import tuned
 from jaxnet.core.precision import matmul
 
 SCALAR_SIZE = 80
@@ -29,7 +30,7 @@ def sum_of_powers(weights: Float[Array, "n n"], symmetric: bool) -> Float[Array,
     """(I - B)⁻¹ = I + B + B² + ..., for a non-negative B of spectral radius below 1."""
 
     def invert(unit: Array | float) -> Array:
-        return _by_halves(weights * unit, unit, symmetric) * (1 / unit)
+        return _invert(weights * unit, unit, symmetric) * (1 / unit)
 
     if symmetric:
         return invert(HEADROOM)
@@ -58,7 +59,7 @@ def symmetric_inverse(weights: Float[Array, "n n"], used: Any = None) -> Float[A
     """
     if len(weights) <= SCALAR_SIZE:
         return gauss_jordan(weights, None, num_pivots=used)
-    return _by_halves(weights, 1, True)
+    return _invert(weights, 1, True)
 
 
 @jax.custom_jvp
@@ -82,29 +83,49 @@ def _grounded_inverse_jvp(
     return inverse, matmul(inverse, matmul(links, inverse) - outflow[..., None] * inverse)
 
 
-def _by_halves(weights: Array, unit: Any, symmetric: bool, scalar_size: int = SCALAR_SIZE) -> Array:
+def _invert(weights: Array, unit: Any, symmetric: bool, scalar_size: int = SCALAR_SIZE) -> Array:
+    def run(by_cholesky: bool) -> Array:
+        if by_cholesky:
+            return _by_cholesky(weights, unit)
+        if len(weights) <= scalar_size:
+            return gauss_jordan(weights, None, unit)
+        return _by_halves(weights, unit, symmetric)
+
+    return tuned(lambda tuning: symmetric and len(weights) <= tuning.cholesky_size, run)
+
+
+def _by_cholesky(weights: Array, unit: Any) -> Array:
+    """It swaps no rows, so the factor has the signs of I - B, and only its pivots subtract."""
+    scaled_identity = unit * jnp.eye(len(weights), dtype=weights.dtype)
+    factor = lax.linalg.cholesky(scaled_identity - weights, symmetrize_input=False)
+    half = lax.linalg.triangular_solve(factor, scaled_identity, left_side=True, lower=True)
+    return matmul(half.T, half)
+
+
+def _by_halves(weights: Array, unit: Any, symmetric: bool) -> Array:
     """Block inversion by the Schur complement: 4n³/3 operations if symmetric, else 2n³.
 
     The two halves take turns as the pivot in one loop, so each level is compiled only once.
     """
     size = len(weights)
-    if size <= scalar_size:
-        return gauss_jordan(weights, None, unit)
 
     def product(left: Array, right: Array) -> Any:
         return matmul(left, right) * (1 / unit)
 
-    def eliminate(_: Array, blocks: tuple[Any, ...]) -> tuple[Any, ...]:
+    def eliminate(blocks: tuple[Any, ...], _: None) -> tuple[tuple[Any, ...], None]:
         first, out, back, second = blocks
-        pivot = _by_halves(first, unit, symmetric, SCALAR_PART)
+        pivot = _invert(first, unit, symmetric, SCALAR_PART)
         enter = product(out.T if symmetric else back, pivot)
         leave = None if symmetric else product(pivot, out)
-        return second + product(enter, out), enter, leave, pivot
+        return (second + product(enter, out), enter, leave, pivot), None
 
     even = jnp.pad(weights, (0, size % 2))
     (first, out), (back, second) = (jnp.split(rows, 2, axis=1) for rows in jnp.split(even, 2))
-    blocks = (first, out, None if symmetric else back, second)
-    first, out, back, second = lax.fori_loop(jnp.int32(0), jnp.int32(2), eliminate, blocks)
+    blocks: tuple[Any, ...] = (first, out, None if symmetric else back, second)
+    first, out, back, second = tuned(
+        lambda tuning: tuning.unrolls,
+        lambda unroll: lax.scan(eliminate, blocks, length=2, unroll=unroll)[0],
+    )
     return jnp.block([[first, out], [out.T if symmetric else back, second]])[:size, :size]
 
 

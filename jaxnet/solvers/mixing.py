@@ -8,6 +8,7 @@ from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.arithmetic import divide
+from jaxnet.core.lockstep import batch_max
 from jaxnet.graph.adjacency import Adjacency, strengths, times
 from jaxnet.graph.arc_sorting import GOLDEN
 from jaxnet.graph.labelling import sum_by_label
@@ -55,6 +56,7 @@ def estimate_mixing(
     noise = (nodes * nodes * GOLDEN).astype(jnp.int32).astype(scale.dtype) / 2.0**31
     start, _ = unit(jnp.where(strength > 0, noise, 0))
     state = (start, 0 * start, 0 * start[0], jnp.ones((2, PROBES), start.dtype))
-    pivots = lax.fori_loop(jnp.int32(0), STEPS * wanted.astype(jnp.int32), advance, state)[3]
+    steps = STEPS * batch_max(wanted).astype(jnp.int32)
+    pivots = lax.fori_loop(jnp.int32(0), steps, advance, state)[3]
     below, above = jnp.isnan(pivots).mean(axis=1, dtype=start.dtype)
     return Mixing(-below, above)

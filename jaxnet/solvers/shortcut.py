@@ -8,7 +8,7 @@ import jax
 from jax import Array
 from jaxtyping import Bool, Float
 
-from jaxnet.core.hardware import map_batch
+from jaxnet.core.blocks import map_batch
 from jaxnet.solvers.handover import unless_redone
 
 Shortcut = Callable[[Any, Any], tuple[Float[Array, "values ..."], Bool[Array, " values"]]]

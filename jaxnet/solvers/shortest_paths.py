@@ -8,6 +8,7 @@ from jax import Array, lax
 from jaxtyping import Float, Int
 
 from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.core.lockstep import while_any
 from jaxnet.graph.neighbours import NeighbourTable
 
 Length = Callable[[Array, Array, Array], Array]
@@ -22,7 +23,6 @@ def shortest_paths(
     It passes over the arcs at most as often as the shortest paths have hops.
     """
     size = incoming.rows_per_step
-    steps = (incoming.num_rows + size - 1) // size
 
     def cut(step: Array, *parts: Array) -> list[Array]:
         return [lax.dynamic_slice_in_dim(part, step * size, size, -1) for part in parts]
@@ -42,12 +42,11 @@ def shortest_paths(
         ]
         return best.at[owners].min(reduce(jnp.minimum, offers), **IN_BOUNDS)
 
-    over_rows = partial(lax.fori_loop, jnp.int32(0), steps)
+    over_rows = partial(lax.fori_loop, jnp.int32(0), incoming.num_steps)
     lengths = over_rows(measure_rows, incoming.weights)
 
     def relax(state: tuple[Array, Array]) -> tuple[Array, Array]:
         best = over_rows(relax_rows, state[0])
         return best, (best < state[0]).any()
 
-    best: Array = lax.while_loop(lambda state: state[1], relax, (start, jnp.bool_(True)))[0]
-    return best
+    return while_any(lambda state: state[1], relax, (start, jnp.bool_(True)))[0]

@@ -108,5 +108,6 @@ def _block_means(
     else:
         counted = counted & jnp.broadcast_to(where, matrix.shape)
         counts = block_sums(counted)
-    found = average(block_sums, jnp.where(counted, matrix, 0).astype(dtype), counts)
+    # With a plain 0, XLA's GPU compiler fills a matrix of them, to share with `Arcs.dense`.
+    found = average(lambda x: block_sums(jnp.where(counted, x, -0.0)), matrix.astype(dtype), counts)
     return nan_without(counts, found).astype(matrix.dtype)

@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -11,19 +12,23 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Int
 
+from jaxnet.core.footprint import estimate_bytes
 from jaxnet.core.hardware import compiler_options, devices
 from jaxnet.sweeps.grid import GRAPH, describe
 from jaxnet.sweeps.plan import Group
 from jaxnet.sweeps.sharing import for_each_shared
-from jaxnet.sweeps.threads import interruptibly
+from jaxnet.sweeps.threads import in_background, wait_for
 from jaxnet.sweeps.trial import TracedTrial, Trial
 
 Outputs = tuple[dict[str, np.ndarray], np.ndarray]
 """The results of some replicates, and their refusals."""
 Runner = Callable[[np.ndarray, np.ndarray], Outputs]
 """Takes positions in a group and replicate numbers."""
+Compiled = tuple[Runner, int]
+"""A runner, and the bytes that it needs."""
 
 
 class Task(NamedTuple):
@@ -71,44 +76,73 @@ class Program:
         program.result_bytes *= bundles.shape[1]
         return program
 
-    def compile(self, device: Any, size: int, *, vectorize: bool) -> tuple[Runner, int]:
-        """A function that runs up to `size` replicates on `device`, and the bytes that it needs."""
-        return self._compile(self._run, device, size, vectorize)
+    def compile_in_turn(self, device: Any, size: int) -> Future[Compiled]:
+        """Start to compile a runner of up to `size` replicates, one after the other."""
+        options = compiler_options(device, one_thread=size > 1)
+        return self._compile(partial(_in_turn, self._run), [device], size, options)
+
+    def compile_at_once(self, devices: list[Any], size: int) -> Future[Compiled]:
+        """Start to compile one runner for all these devices, of `size` replicates on each."""
+        return self._compile(partial(_all_at_once, self._run), devices, size, {})
+
+    def estimate_bytes(self, size: int) -> int:
+        """What a device needs for so many replicates at once."""
+        function = jax.jit(partial(_all_at_once, self._run))
+        tasks = self._tasks(np.zeros(size, np.int32), np.zeros(size, np.int32))
+        return estimate_bytes(function.trace(tasks, np.int32(size), self.group.graphs))
 
     def run_few(self, run: Callable[..., Any], count: int) -> Outputs:
         """Compile a form of `trial.run` for a few replicates across the group, and run them."""
-        runner, _ = self._compile(run, devices()[0], count, vectorize=False)
+        options = compiler_options(devices()[0], one_thread=True)
+        runner, _ = wait_for(self._compile(partial(_in_turn, run), devices()[:1], count, options))
         positions = np.linspace(0, self.group.places.size - 1, count, dtype=int)
-        return interruptibly(partial(runner, positions, np.arange(count)))
+        return wait_for(in_background(partial(runner, positions, np.arange(count))))
+
+    def _tasks(self, positions: np.ndarray, replicates: np.ndarray) -> Task:
+        group = self.group
+        traced = {name: values[positions] for name, values in group.traced.items()}
+        numbers = replicates.astype(np.uint32)
+        return Task(group.keys[positions], numbers, traced, group.members[positions])
 
     def _compile(
-        self, run: Callable[..., Any], device: Any, size: int, vectorize: bool
-    ) -> tuple[Runner, int]:
-        group = self.group
-        graphs = jax.device_put(group.graphs, device)
+        self, function: Callable[..., Any], devices: list[Any], size: int, options: dict[str, Any]
+    ) -> Future[Compiled]:
+        function, split, whole = _on_each(devices, function)
+        graphs = jax.device_put(self.group.graphs, whole)
+        # Tasks are dealt out like cards, so that all devices get as many. Spare places repeat them.
+        dealt = np.arange(size * len(devices)).reshape(size, -1).T.ravel()
+        places = np.argsort(dealt)
 
         def arguments(positions: np.ndarray, replicates: np.ndarray) -> tuple[Any, ...]:
-            repeated = np.arange(size) % len(positions)
-            at, numbers = positions[repeated], replicates[repeated].astype(np.uint32)
-            traced = {name: values[at] for name, values in group.traced.items()}
-            tasks = Task(group.keys[at], numbers, traced, group.members[at])
+            chosen = dealt % len(positions)
+            tasks = self._tasks(positions[chosen], replicates[chosen])
             return tasks, np.int32(len(positions)), graphs
 
-        first = np.zeros(1, np.int32)
-        function = jax.jit(partial(_all_at_once if vectorize else _in_turn, run))
-        options = compiler_options(device, one_thread=size > 1 and not vectorize)
-        lowered = function.lower(*jax.device_put(arguments(first, first), device))
-        compiled = interruptibly(partial(lowered.compile, options))
+        def finish() -> Compiled:
+            compiled = lowered.compile(options)
 
-        def runner(positions: np.ndarray, replicates: np.ndarray) -> Outputs:
-            padded = compiled(*arguments(positions, replicates))
-            outputs: Outputs = jax.tree.map(
-                lambda x: np.asarray(x)[: len(positions)].copy(), padded
-            )
-            return outputs
+            def runner(positions: np.ndarray, replicates: np.ndarray) -> Outputs:
+                padded, real = compiled(*arguments(positions, replicates)), places[: len(positions)]
+                outputs: Outputs = jax.tree.map(lambda x: np.asarray(x)[real], padded)
+                return outputs
 
-        memory: Any = compiled.memory_analysis()
-        return runner, memory.temp_size_in_bytes + memory.output_size_in_bytes
+            memory: Any = compiled.memory_analysis()
+            return runner, memory.temp_size_in_bytes + memory.output_size_in_bytes
+
+        first = arguments(np.zeros(1, np.int32), np.zeros(1, np.int32))
+        lowered = jax.jit(function).lower(*jax.device_put(first, (split, whole, whole)))
+        return in_background(finish)
+
+
+def _on_each(devices: list[Any], function: Callable[..., Any]) -> tuple[Any, Any, Any]:
+    """The function with its tasks split over the devices, and where split and whole arrays lie."""
+    if len(devices) == 1:
+        return function, devices[0], devices[0]
+    mesh, split, whole = Mesh(np.array(devices), "tasks"), PartitionSpec("tasks"), PartitionSpec()
+    on_each = jax.shard_map(
+        function, mesh=mesh, in_specs=(split, whole, whole), out_specs=split, check_vma=False
+    )
+    return on_each, NamedSharding(mesh, split), NamedSharding(mesh, whole)
 
 
 def _run_task(run: Callable[..., Any], task: Task, graphs: Any) -> Any:

@@ -15,7 +15,7 @@ from jax import Array, lax
 from jaxtyping import Int
 
 from jaxnet.core.checks import VERDICT_MARK
-from jaxnet.sweeps.jaxprs import CALLS, Code, bind, in_scope, inner_jaxprs
+from jaxnet.core.jaxprs import CALLS, Code, bind, in_scope, inner_jaxprs
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -64,7 +64,7 @@ def sweep(
         dims: Names for the axes of array results. Those called `node` and `other` get the labels
             of the nodes in `data`.
         out: A folder that keeps every finished batch. The same call then resumes.
-        batch_size: Replicates per batch, by default chosen from the device's memory and speed.
+        batch_size: Replicates per batch and device, by default chosen from memory and speed.
         progress: Whether to show a bar. By default it shows in a terminal or a notebook.
 
     Returns:

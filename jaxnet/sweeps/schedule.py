@@ -5,7 +5,8 @@ import queue
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -14,9 +15,16 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from jaxnet.core.hardware import count_cores, devices, free_memory, is_out_of_memory, tuning_for
+from jaxnet.core.hardware import (
+    count_cores,
+    describe_devices,
+    devices,
+    is_out_of_memory,
+    tuning_for,
+)
 from jaxnet.sweeps.program import Outputs, Program, Runner
 from jaxnet.sweeps.threads import WAKE_SECONDS, in_background
+from jaxnet.sweeps.workers import LONGEST_PIECE, Accelerators, Cores
 
 Deliver = Callable[[np.ndarray, np.ndarray, Outputs], None]
 """Takes positions in a group, replicate numbers and their outputs, in the calling thread."""
@@ -24,11 +32,11 @@ Deliver = Callable[[np.ndarray, np.ndarray, Outputs], None]
 Piece = tuple[np.ndarray, Outputs]
 """The tasks of one call of a runner, as indices into the flattened `pending`, and its outputs."""
 
-MAX_BATCH = 2**14
+Workers = Cores | Accelerators
+
+MOST_COMPILING = 8
 # While threads compete, XLA's memory grows with the length of a call, so a batch takes many calls.
 PIECE_SECONDS = 0.15
-# Even the smallest piece pays for buffers of this length.
-LONGEST_PIECE = 512
 # Batches start short, so that progress shows, and grow, so that a long sweep stores few files.
 LONGEST_BATCH_SECONDS = 10.0
 BATCH_SHARE_OF_ELAPSED = 0.02
@@ -65,7 +73,7 @@ class Scheduler:
             bar.update(job.num_replicates((positions, numbers)))
 
         with tqdm(
-            desc=title,
+            desc=title or f"on {describe_devices()}",
             total=done + sum(job.num_replicates() for job in jobs),
             initial=done,
             disable=None if self.progress is None else not self.progress,
@@ -73,16 +81,26 @@ class Scheduler:
             smoothing=0.05,
             mininterval=0.2 if sys.stderr.isatty() else 10,
         ) as bar:
-            for job in jobs:
-                if job.pending.any():
-                    share = job.pending.sum() / job.num_replicates()
-                    size = self.batch_size and math.ceil(self.batch_size * share)
-                    _run_pending(job.program, job.pending, size, partial(deliver, job))
+            for job, workers in self._with_workers([job for job in jobs if job.pending.any()]):
+                _run_pending(workers, job.pending, partial(deliver, job))
+
+    def _with_workers(self, jobs: list[Job]) -> Iterator[tuple[Job, Workers]]:
+        """An accelerator leaves the cores idle, so they compile the next few programs meanwhile."""
+        vectorize = tuning_for(devices()[0]).vectorize
+        ahead = min(MOST_COMPILING, count_cores()) if vectorize else 1
+        prepared: deque[tuple[Job, Workers]] = deque()
+        for job in jobs:
+            share = job.pending.sum() / job.num_replicates()
+            size = self.batch_size and math.ceil(self.batch_size * share)
+            kind = Accelerators if vectorize else Cores
+            prepared.append((job, kind(job.program, job.pending, size)))
+            if len(prepared) == ahead:
+                yield prepared.popleft()
+        while prepared:
+            yield prepared.popleft()
 
 
-def _run_pending(
-    program: Program, pending: np.ndarray, batch_size: int | None, deliver: Deliver
-) -> None:
+def _run_pending(workers: Workers, pending: np.ndarray, deliver: Deliver) -> None:
     """Run the replicates that `pending[position, replicate]` marks, and clear their marks.
 
     When the device runs out of memory, the work goes on in smaller pieces.
@@ -90,42 +108,15 @@ def _run_pending(
     import scipy.linalg  # noqa: F401  (loads the BLAS that JAX calls, so that it can be limited)
     from threadpoolctl import threadpool_limits
 
-    available = devices()
-    tuning = tuning_for(available[0])
-    budget = min(tuning.batch_bytes, free_memory(available[0]) // 2)
-    if batch_size is not None:
-        size = min(batch_size, pending.size)
-    elif tuning.vectorize:
-        _, bytes_each = program.compile(available[0], 1, vectorize=True)
-        size = _even_batch(pending.size, budget // max(1, bytes_each), len(available))
-    else:
-        size = _even_batch(pending.size, budget // max(1, program.result_bytes), 1)
-    most_workers = len(available) if tuning.vectorize else max(len(available), count_cores())
-    adaptive = batch_size is None and not tuning.vectorize
-
     while pending.any():
         try:
-            length = min(size, LONGEST_PIECE) if adaptive else size
-            compiled = [program.compile(d, length, vectorize=tuning.vectorize) for d in available]
-            if not tuning.vectorize:
-                fitting = free_memory(available[0]) * 3 // 4 // max(1, compiled[0][1])
-                most_workers = max(1, min(most_workers, fitting))
-            runners = [compiled[worker % len(available)][0] for worker in range(most_workers)]
+            runners = workers.runners()
             # BLAS threads that compete with the workers cost a factor of two or more.
-            with threadpool_limits(1 if most_workers > 1 else None):
-                _drain(runners, pending, size, adaptive, deliver)
+            with threadpool_limits(1 if len(runners) > 1 else None):
+                _drain(runners, pending, workers.size, workers.adaptive, deliver)
         except jax.errors.JaxRuntimeError as error:
-            is_smallest = size == 1 and (tuning.vectorize or most_workers == 1)
-            if is_smallest or not is_out_of_memory(error):
+            if not (is_out_of_memory(error) and workers.shrink()):
                 raise
-            size = math.ceil(size / 2)
-            most_workers = most_workers if tuning.vectorize else math.ceil(most_workers / 2)
-
-
-def _even_batch(total: int, largest: int, workers: int) -> int:
-    """A batch size of at most `largest` that leaves little padding in the last round."""
-    rounds = math.ceil(total / (workers * max(1, min(largest, MAX_BATCH))))
-    return math.ceil(total / (workers * rounds))
 
 
 class _Tasks:

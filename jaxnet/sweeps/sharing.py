@@ -12,8 +12,8 @@ import jax
 from jax import Array, lax
 
 from jaxnet.core.hardware import devices, tuning_for
+from jaxnet.core.jaxprs import CALLS, Code, bind, inner_jaxprs
 from jaxnet.solvers.shortcut import SHORTCUT
-from jaxnet.sweeps.jaxprs import CALLS, Code, bind, inner_jaxprs
 
 
 class _Varying:

@@ -29,8 +29,7 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
     return future
 
 
-def interruptibly(work: Callable[[], Result]) -> Result:
-    future = in_background(work)
+def wait_for(future: Future[Result]) -> Result:
     while not future.done():
         wait([future], WAKE_SECONDS)
     return future.result()

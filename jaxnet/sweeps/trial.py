@@ -12,12 +12,12 @@ import numpy as np
 from jax import Array, ShapeDtypeStruct
 from jax.interpreters import partial_eval
 
+from jaxnet.core.jaxprs import Code, calls_out, digest_of_choices, in_scope
 from jaxnet.core.precision import default_float
 from jaxnet.core.tracing import OWN_CALLBACK
 from jaxnet.graph.container import Graph
 from jaxnet.sweeps import source
 from jaxnet.sweeps.grid import GRAPH, Value
-from jaxnet.sweeps.jaxprs import Code, calls_out, digest_of_choices, in_scope
 from jaxnet.sweeps.refusals import NOT_REFUSED, Watcher
 
 Trial = Callable[..., Mapping[str, Any]]

@@ -302,3 +302,14 @@ def test_a_refused_guidance_spoils_the_search():
         return search(jax.random.key(0), KARATE, guidance, [16], [33]).hops[0]
 
     assert jax.vmap(hops)(np.array([0.1, 1])).tolist() == [4, -1]
+
+
+@pytest.mark.parametrize("unit", [1e-20, -1.0, 1e20])
+def test_the_last_bits_of_the_guidance_do_not_change_a_path(unit):
+    rng = np.random.default_rng(0)
+    guidance = unit * 0.3 * rng.integers(1, 4, KARATE.shape)
+    shaken = guidance * (1 + 1.2e-7 * rng.integers(-8, 9, KARATE.shape))
+    expected = between_all_pairs(KARATE, guidance).path
+    np.testing.assert_array_equal(between_all_pairs(KARATE, shaken).path, expected)
+    distinct = guidance * (1 + 2e-5 * rng.integers(0, 4, KARATE.shape))
+    assert (between_all_pairs(KARATE, distinct).path != expected).any()

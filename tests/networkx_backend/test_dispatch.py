@@ -6,10 +6,13 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
+import networkx as nx
 import pytest
 
-from jaxnet.networkx_backend import OBJECTIONS
+from jaxnet.networkx_backend import OBJECTIONS, should_run
+from jaxnet.networkx_backend.worth import NETWORKX_SECONDS
 from jaxnet_networkx_info import get_info
 
 ROOT = Path(__file__).parents[2]
@@ -35,7 +38,7 @@ def python(tmp_path):
 
 
 def test_networkx_is_told_of_every_function():
-    assert set(get_info()["functions"]) == set(OBJECTIONS)
+    assert set(get_info()["functions"]) == set(OBJECTIONS) == set(NETWORKX_SECONDS)
 
 
 def test_importing_networkx_does_not_load_jax(python):
@@ -44,6 +47,23 @@ import sys, networkx as nx
 assert "jaxnet" in nx.config.backends and "jaxnet :" in nx.pagerank.__doc__
 nx.pagerank(nx.path_graph(3))
 assert not {"jax", "jaxnet"} & set(sys.modules)
+""")
+
+
+@pytest.mark.parametrize("name", OBJECTIONS)
+def test_only_a_large_graph_is_worth_compiling(name):
+    large = SimpleNamespace(number_of_nodes=lambda: 10**6, number_of_edges=lambda: 10**7)
+    assert should_run(name, [large], {}) is True
+    assert "before jaxnet has compiled" in should_run(name, [], {"G": nx.karate_club_graph()})
+
+
+def test_a_small_graph_starts_no_device(python):
+    python("""
+import networkx as nx
+nx.config.backend_priority.algos = ["jaxnet"]
+nx.betweenness_centrality(nx.karate_club_graph())
+import jax
+jax.config.update("jax_num_cpu_devices", 3)  # Refused once a back end has started.
 """)
 
 

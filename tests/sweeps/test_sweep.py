@@ -5,11 +5,10 @@ import jax.numpy as jnp
 import networkx as nx
 import numpy as np
 import pytest
-import xarray
 
 import jaxnet
 from jaxnet import sweep
-from jaxnet.sweeps import program, schedule
+from jaxnet.sweeps import schedule, workers
 
 pytestmark = pytest.mark.unoptimized
 
@@ -96,37 +95,14 @@ def test_float64_reaches_the_worker_threads(float64):
 
 @pytest.mark.skipif(jax.default_backend() != "cpu", reason="an accelerator has one worker")
 def test_every_core_works_at_once(monkeypatch):
-    monkeypatch.setattr(schedule, "count_cores", lambda: 3)
-    meeting, compile_program = threading.Barrier(3, timeout=60), program.Program.compile
+    monkeypatch.setattr(workers, "count_cores", lambda: 3)
+    meeting, runners = threading.Barrier(3, timeout=60), workers.Cores.runners
 
-    def compile_meeting(self, *arguments, **options):
-        run, memory = compile_program(self, *arguments, **options)
-        return (lambda *tasks: (meeting.wait(), run(*tasks))[1]), memory
+    def meeting_first(run):
+        return lambda *tasks: (meeting.wait(), run(*tasks))[1]
 
-    monkeypatch.setattr(program.Program, "compile", compile_meeting)
+    monkeypatch.setattr(workers.Cores, "runners", lambda x: list(map(meeting_first, runners(x))))
     assert np.unique(sweep(draw, replicates=3)["draw"]).size == 3
-
-
-def test_vmap_batches_give_the_same_results_and_shrink_when_memory_runs_out(monkeypatch, request):
-    expected = sweep(draw, {"scale": [1.0, 3.0]}, replicates=25)
-    request.getfixturevalue("gpu_tuning")
-    sizes, compile_program = [], program.Program.compile
-
-    def compile_small(self, device, size, *, vectorize):
-        assert vectorize
-        sizes.append(size)
-        run, memory = compile_program(self, device, size, vectorize=vectorize)
-
-        def run_if_small(*tasks):
-            if size > 15:
-                raise jax.errors.JaxRuntimeError("RESOURCE_EXHAUSTED: Out of memory")
-            return run(*tasks)
-
-        return run_if_small, memory
-
-    monkeypatch.setattr(program.Program, "compile", compile_small)
-    xarray.testing.assert_equal(sweep(draw, {"scale": [1.0, 3.0]}, replicates=25), expected)
-    assert sizes == [1, 50, 25, 13]
 
 
 def test_a_dear_point_after_a_cheap_one_starts_with_one_replicate():

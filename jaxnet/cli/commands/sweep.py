@@ -8,6 +8,7 @@ import click
 import jax
 
 import jaxnet
+from jaxnet.cli.devices import join_cluster
 from jaxnet.cli.grid import complete_grid, parse_grid
 from jaxnet.cli.output import notify
 from jaxnet.cli.study import errors_of_user_code, load_study
@@ -48,7 +49,7 @@ def sweep(
     interrupted sweep.
     """
     if distributed:
-        jax.distributed.initialize()
+        join_cluster()
     out = out.expanduser()
     study, source = load_study(name)
     grid = complete_grid(study, parse_grid(ranges))

@@ -105,7 +105,8 @@ def _evaluate(
 ) -> Result:
     key, given = as_key(key), Input(graph)
     sources, checks = given.select_or_all(sources, "source")
-    given.require_memory(3, sources.size, remedy="take some sources at a time, with sources=")
+    remedy = "take some sources at a time, with sources="
+    given.require_memory(3, sources.size, results=2, remedy=remedy)
     infection_rate, infects = as_rate(infection_rate, "infection_rate", given.dtype)
     recovery_rate, recovers = as_rate(recovery_rate, "recovery_rate", given.dtype)
     arrays = (key, sources, infection_rate, recovery_rate, *more)

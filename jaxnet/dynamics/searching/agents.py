@@ -13,11 +13,14 @@ from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.hardware import Tuning, tuned
 from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.core.lockstep import while_any
+from jaxnet.core.precision import epsilon
 from jaxnet.graph.adjacency import Adjacency
 
 WIDTH = 16
 FEWEST_LANES = 16
 NO_NODE = -1
+TIE_ROUNDINGS = 32
 
 # A neighbour's rank is the sum of these. Only those of the highest rank are candidates.
 KNOWN, UNVISITED, TARGET = 1, 2, 4
@@ -101,7 +104,7 @@ def walk(problem: SearchProblem, max_hops: int, revisit: bool) -> Int[Array, "ag
     def run(num_lanes: int) -> Array:
         lanes = _starting(problem, jnp.arange(num_lanes, dtype=jnp.int32))
         visitors = jnp.full((num_lanes, 0 if revisit else num_nodes), -1, jnp.int32)
-        return lax.while_loop(
+        return while_any(
             lambda state: (state.lanes.agent < num_agents).any(),
             lambda state: _turn(problem, state),
             _State(lanes, visitors, paths),
@@ -192,13 +195,19 @@ def _choose(
     rank = ranks.max(axis=0, keepdims=True)
     score = jnp.where(ranks == rank, scores, -jnp.inf).max(axis=0, keepdims=True)
     # Ties are set apart, since at temperature 0, or among infinities, the formula gives NaN.
-    odds = jnp.where(scores == score, 1, jnp.exp((scores - score) / temperature))
+    is_tied = (scores == score) | (temperature == 0) & _differ_by_rounding(scores, score)
+    odds = jnp.where(is_tied, 1, jnp.exp((scores - score) / temperature))
     odds = jnp.where(ranks == rank, masses * odds, 0)
     running = jnp.cumsum(odds, axis=0)
     begun = (odds > 0) & (running - odds <= luck.astype(odds.dtype)[None, :] * running[-1:])
     winner = jnp.where(begun, lax.broadcasted_iota(jnp.int32, odds.shape, 0), 0).max(axis=0)
     node = jnp.take_along_axis(nodes, winner[None, :], axis=0)
     return _Choice(node[0], rank[0], score[0], running[-1])
+
+
+def _differ_by_rounding(scores: Array, best: Array) -> Array:
+    """A GPU adds in another order in every run, which must not decide between equal neighbours."""
+    return best - scores < TIE_ROUNDINGS * epsilon(scores.dtype) * abs(best)
 
 
 def _uniform(key: Array, agent: Array, turn: Array) -> Float[Array, ""]:

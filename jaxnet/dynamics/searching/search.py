@@ -87,7 +87,8 @@ def search(
     checks = [*source_checks, *target_checks, is_temperature]
     max_hops = as_count(max_hops, "max_hops")
     remedy = "lower max_hops, or send fewer agents at a time"
-    given.require_memory(2 * max_hops / given.num_nodes, sources.size, remedy=remedy)
+    paths = max_hops / given.num_nodes
+    given.require_memory(2 * paths, sources.size, results=paths, remedy=remedy)
 
     may_be_refused = is_traced(guidance) and guidance.size > 0
 

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
+from jaxnet.core.lockstep import while_any
 from jaxnet.graph.adjacency import Adjacency, times
 
 MAX_STEPS = 2**14
@@ -50,7 +51,11 @@ def symmetric_bounds(adjacency: Adjacency, tol: float) -> tuple[Float[Array, ""]
         state = carry[0]
         goal = jnp.clip(state.steps * 3 // 2, FIRST_CHECK, most_steps)
         state = lax.fori_loop(state.steps, goal, advance, state)
-        return state, *_bracket(state, size, tol)
+        # Under `vmap` all members take the same steps, but each keeps its first good bounds.
+        lower, upper = jnp.where(
+            unfinished(carry), jnp.stack(_bracket(state, size, tol)), jnp.stack(carry[1:])
+        )
+        return state, lower, upper
 
     def unfinished(carry: tuple[_Lanczos, Array, Array]) -> Bool[Array, ""]:
         state, lower, upper = carry
@@ -60,7 +65,7 @@ def symmetric_bounds(adjacency: Adjacency, tol: float) -> tuple[Float[Array, ""]
     ones, table = jnp.full(size, size**-0.5, dtype), jnp.zeros(most_steps + 1, dtype)
     start = _Lanczos(ones, jnp.zeros_like(ones), table, table, jnp.int32(0))
     upper = jnp.where((adjacency.weights > 0).any(), jnp.inf, 0).astype(dtype)
-    _, lower, upper = lax.while_loop(unfinished, extend, (start, jnp.zeros((), dtype), upper))
+    _, lower, upper = while_any(unfinished, extend, (start, jnp.zeros((), dtype), upper))
     return lower, upper
 
 
