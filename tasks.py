@@ -6,7 +6,8 @@ python tasks.py networkx  install into .venv, then run NetworkX's own tests agai
 python tasks.py lint      install into .venv, then run ruff and mypy
 python tasks.py docs      install into .venv, then build the manual in site/
 python tasks.py papers    install into .venv, then reproduce both papers; --quick takes minutes
-python tasks.py gpu       install nothing: run the tests and the main benchmarks on a GPU
+python tasks.py gpu       install nothing: check, time and test jaxnet on a GPU, in ten minutes
+python tasks.py h100      install 4 GB into .venv-cuda, then compile for an H100 without one
 """
 
 import os
@@ -17,7 +18,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / os.environ.get("JAXNET_VENV", ".venv")
-PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+CUDA_ENVIRONMENT = ENVIRONMENT.with_name(f"{ENVIRONMENT.name}-cuda")
+INTERPRETER = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+PYTHON = ENVIRONMENT / INTERPRETER
 
 
 def call(*command):
@@ -25,12 +28,13 @@ def call(*command):
         sys.exit(status)
 
 
-def install(extra=""):
-    if not PYTHON.exists():
-        venv.create(ENVIRONMENT, with_pip=True)
-    print(f"Installing into {ENVIRONMENT}", flush=True)
+def install(extra="", environment=ENVIRONMENT):
+    python = environment / INTERPRETER
+    if not python.exists():
+        venv.create(environment, with_pip=True)
+    print(f"Installing into {environment}", flush=True)
     call(
-        PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", f".{extra}"
+        python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", f".{extra}"
     )
 
 
@@ -79,16 +83,19 @@ def papers(*options):
     call(PYTHON, "-m", "experiments", *options)
 
 
-def gpu(*benchmarks):
+def gpu(*options):
     no_gpu = "import jax, sys; jax.default_backend() == 'gpu' or sys.exit('JAX finds no GPU')"
     call(sys.executable, "-c", no_gpu)
-    call(sys.executable, "-m", "pytest", "-q")
-    names = benchmarks or ("katz", "erdos", "batched")
-    call(sys.executable, "-m", "benchmarks", *names, "--out", "results/gpu.md")
+    call(sys.executable, "-m", "benchmarks.gpu", *options)
+
+
+def h100(*options):
+    install("[cuda]", CUDA_ENVIRONMENT)
+    call(CUDA_ENVIRONMENT / INTERPRETER, "-m", "benchmarks.h100", *options)
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (demo, test, networkx, lint, docs, papers, gpu)}
+    tasks = {task.__name__: task for task in (demo, test, networkx, lint, docs, papers, gpu, h100)}
     if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     tasks[sys.argv[1]](*sys.argv[2:])

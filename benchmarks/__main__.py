@@ -1,11 +1,13 @@
 """Run benchmarks and print their results as Markdown."""
 
 import argparse
-import contextlib
 import importlib
 import os
 import platform
+import sys
 from pathlib import Path
+
+from benchmarks.report import Report, surviving
 
 # Benchmarks of memory and compilation start processes of their own, which need the GPU too.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -15,7 +17,7 @@ for setting in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
 
 NAMES = ["katz", "erdos", "resistance", "compilation", "gradients", "sizes", "reading", "storage"]
 NAMES += ["failures", "measures", "epidemics", "search", "startup", "scaling", "batched"]
-NAMES += ["queries", "training"]
+NAMES += ["queries", "training", "agreement"]
 
 
 def describe_machine():
@@ -42,28 +44,19 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"no benchmark {unknown.pop()!r}")
-    if options.out:
-        options.out.parent.mkdir(parents=True, exist_ok=True)
+    report = Report(options.out)
 
-    with (
-        options.out.open("w", encoding="utf-8") if options.out else contextlib.nullcontext() as file
-    ):
+    def run(name):
+        module = importlib.import_module(f"benchmarks.{name}")
+        report.begin(module.__doc__.splitlines()[0])
+        for row in module.run(options.data):
+            report.add(row)
 
-        def show(line):
-            print(line, flush=True)
-            if file:
-                print(line, file=file, flush=True)
-
-        show(describe_machine())
-        for name in options.names or NAMES:
-            module = importlib.import_module(f"benchmarks.{name}")
-            show(f"\n## {module.__doc__.splitlines()[0]}")
-            columns = None
-            for row in module.run(options.data):
-                if list(row) != columns:
-                    columns = list(row)
-                    show(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
-                show(f"| {' | '.join(map(str, row.values()))} |")
+    report.show(describe_machine())
+    for name in options.names or NAMES:
+        if failure := surviving(run, name):
+            report.add({"Benchmark": name, **failure})
+    sys.exit(report.failed)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Every kernel on a batch of 512-node networks, against dense linear algebra on that device"""
 
+import time
 from functools import partial
 
 import jax
@@ -7,10 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 
 import jaxnet
-from benchmarks.measures import CONTESTS
-from benchmarks.timing import best_of, optional, ratio, seconds
+from benchmarks.catalogue import FRACTION, KERNELS
+from benchmarks.report import surviving
+from benchmarks.timing import best_of, in_threads, optional, ratio, seconds
 
-SIZE, FRACTION, TOL, POWER_STEPS = 512, 0.5, 0.005, 10
+SIZE, TOL, POWER_STEPS = 512, 0.005, 10
 
 
 def radius(xp, matrix, eye):
@@ -47,27 +49,11 @@ def erdos(xp, matrix, eye):
     return state[0]
 
 
-def epidemics(graph):
-    return jaxnet.mean_infection_time(jax.random.key(0), graph, runs=1, recovery_rate=0.5)
-
-
-def searches(graph):
-    targets, sources = np.arange(64), np.broadcast_to(np.arange(64, 128), (64, 64))
-    guidance = jaxnet.search_guidance(graph, "degree", targets)
-    return jaxnet.search(jax.random.key(0), graph, guidance, sources, targets).hops
-
-
-KERNELS = {
-    "spectral_radius": (jaxnet.spectral_radius, radius),
-    "katz_similarity": (partial(jaxnet.katz_similarity, fraction=FRACTION), katz),
-    "resistance_distance": (jaxnet.resistance_distance, resistance),
-    "erdos_numbers": (jaxnet.erdos_numbers, erdos),
-    "mean_first_passage_time": (jaxnet.mean_first_passage_time, None),
-    **{name: (contest.ours, None) for name, contest in CONTESTS.items()},
-    # These networks have hubs, so the contest's alpha would be past 1/λ₁.
-    "katz_centrality": (partial(jaxnet.katz_centrality, fraction=FRACTION), None),
-    "mean_infection_time": (epidemics, None),
-    "search": (searches, None),
+BASELINES = {
+    "spectral_radius": radius,
+    "katz_similarity": katz,
+    "resistance_distance": resistance,
+    "erdos_numbers": erdos,
 }
 
 
@@ -98,17 +84,27 @@ def run(data):
     if torch := optional("torch"):
         rivals["PyTorch"] = partial(in_torch, torch)
 
-    for name, (function, baseline) in KERNELS.items():
-        ours = partial(jax.jit(function), graphs)
-        first, timers = seconds(ours), {"jaxnet": partial(seconds, ours)}
+    def compile_kernel(name):
+        began = time.perf_counter()
+        compiled = jax.jit(KERNELS[name]).lower(graphs).compile()
+        return partial(compiled, graphs), time.perf_counter() - began
+
+    def contest(name, compiled):
+        ours, compilation = compiled
+        timers = {"jaxnet": partial(seconds, ours)}
         assert not np.isnan(ours()).any(), name
-        for rival, prepare in rivals.items() if baseline else ():
-            result, timers[rival] = prepare(baseline, matrices)
+        for rival, prepare in rivals.items() if name in BASELINES else ():
+            result, timers[rival] = prepare(BASELINES[name], matrices)
             np.testing.assert_allclose(result, ours(), rtol=0.01, atol=1e-5)
         times = dict(zip(timers, best_of(3, *timers.values()), strict=True))
-        yield {
-            "Kernel": f"`{name}`",
+        return {
             f"Per network of {count}, ms": f"{times['jaxnet'] / count * 1e3:,.3f}",
             **{r: ratio(times[r], times["jaxnet"]) if r in times else "" for r in rivals},
-            "Compilation, s": f"{first - times['jaxnet']:.1f}",
+            "Compilation, s": f"{compilation:.1f}",
         }
+
+    # Those with a baseline come first, in case time is short. None is timed while others compile.
+    for names in (list(BASELINES), [name for name in KERNELS if name not in BASELINES]):
+        for name, compiled in list(in_threads(partial(surviving, compile_kernel), names)):
+            row = compiled if isinstance(compiled, dict) else surviving(contest, name, compiled)
+            yield {"Kernel": f"`{name}`", **row}

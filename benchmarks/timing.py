@@ -5,7 +5,7 @@ import multiprocessing
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
@@ -98,6 +98,12 @@ def in_new_process(function, *arguments):
     """The result, and the peak memory of the whole process in GB. Needs Linux."""
     with ProcessPoolExecutor(1, SPAWN) as pool:
         return pool.submit(_with_peak, function, arguments).result()
+
+
+def in_threads(function, items):
+    """Each item with its result, in order. XLA compiles on as many cores as there are threads."""
+    with ThreadPoolExecutor(count_cores()) as pool:
+        yield from zip(items, pool.map(function, items), strict=True)
 
 
 def optional(package):
