@@ -14,7 +14,11 @@ from jaxnet.dynamics.epidemics.curves import Curves, sir_curves
 from jaxnet.dynamics.epidemics.sir import Epidemic, mean_infection_time, simulate_sir
 from jaxnet.dynamics.searching.guidance import search_guidance
 from jaxnet.dynamics.searching.search import Searches, search
+from jaxnet.electrical.kirchhoff import edge_effects, kirchhoff_index
+from jaxnet.electrical.new_edges import best_new_edges
+from jaxnet.electrical.potentials import potentials, resistance_embedding
 from jaxnet.generators.block_model import erdos_renyi, stochastic_block_model
+from jaxnet.generators.grid import grid_graph
 from jaxnet.generators.lfr.benchmark import lfr_benchmark
 from jaxnet.generators.likelihood import stochastic_block_model_log_prob
 from jaxnet.generators.preferential import barabasi_albert
@@ -66,6 +70,7 @@ __all__ = [
     "as_graph",
     "as_network",
     "barabasi_albert",
+    "best_new_edges",
     "betweenness_centrality",
     "block_means",
     "communicability",
@@ -75,6 +80,7 @@ __all__ = [
     "degree_centrality",
     "degrees",
     "draw",
+    "edge_effects",
     "eigenvector_centrality",
     "erdos_centrality",
     "erdos_mean_field",
@@ -82,11 +88,13 @@ __all__ = [
     "erdos_renyi",
     "euclidean_distance",
     "fit_power_law",
+    "grid_graph",
     "hop_distances",
     "importance",
     "importance_centrality",
     "katz_centrality",
     "katz_similarity",
+    "kirchhoff_index",
     "laplacian_pinv",
     "largest_component",
     "lfr_benchmark",
@@ -100,10 +108,12 @@ __all__ = [
     "pagerank",
     "pearson_similarity",
     "personalized_pagerank",
+    "potentials",
     "random_walk_centrality",
     "reachable",
     "read_graph",
     "resistance_distance",
+    "resistance_embedding",
     "search",
     "search_guidance",
     "self_consistent_erdos_numbers",

@@ -86,14 +86,18 @@ MEASURES = [
     Case("katz_similarity log", "fraction", options=(("log", True),)),
     Case("erdos_numbers power", "power", 2.0, (("tol", 1e-11),), rtol=1e-4),
 ]
+ROWS_ONLY_IF_LARGE = {"resistance_distance", "laplacian_pinv", "mean_first_passage_time"}
+"""Their sparse forms have tests of their own, in `electrical/`."""
 ROW_FORMS = [
     replace(case, name=f"{case.name} rows")
     for case in PAIRS
-    if DECLARED[case.name].rows and DECLARED[case.name].whole and case.name != "katz_similarity"
+    if DECLARED[case.name].rows and DECLARED[case.name].whole
+    if case.name not in {"katz_similarity", *ROWS_ONLY_IF_LARGE}
 ]
 CORE = {"katz_similarity", "erdos_numbers", "resistance_distance", "pagerank"}
 TAKE_TOL = {case.name for case in MEASURES if case.keyword == "tol"}
 TESTED_ELSEWHERE = {"largest_component", "solve_erdos_numbers", "stochastic_block_model_log_prob"}
+TESTED_ELSEWHERE |= {"potentials", "kirchhoff_index", "edge_effects", "best_new_edges"}
 
 
 def each(measures, quick=None):

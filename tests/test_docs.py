@@ -19,6 +19,7 @@ PAGES = [
     if "```python" in page.read_text(encoding="utf-8") and page.stem != "networkx"
 ]
 OUTCOMES = {
+    "connect_reserves": lambda names: names["gain"] > 0.1 and names["currents"].max() < 6,
     "rank_edges": lambda names: abs(names["effects"].sum() + 1) < 0.01,
     "spend_budget": lambda names: names["losses"][-1] < 0.5 * names["losses"][0],
     "recover_weights": lambda names: (

@@ -4,16 +4,14 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from jaxnet.core.arithmetic import divide
+from jaxnet.core.checks import Check
 from jaxnet.graph.adjacency import Adjacency, normalized, strengths
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.labelling import sum_by_label
 from jaxnet.proximity.laplacian import passage_times
-from jaxnet.queries.declaration import (
-    Measure,
-    centrality_input,
-    declare,
-    dense_algebra,
-)
+from jaxnet.proximity.laplacian_routes import DENSE_ARRAYS, by_size
+from jaxnet.queries.declaration import Measure, declare
+from jaxnet.solvers.grounded.passage import mean_waits
 
 
 def random_walk_centrality(graph: GraphLike) -> Float[Array, "*batch nodes"]:
@@ -26,20 +24,30 @@ def random_walk_centrality(graph: GraphLike) -> Float[Array, "*batch nodes"]:
 
     Reference: J. D. Noh and H. Rieger, *Random walks on complex networks* (2004).
     """
-    return centrality_input(_RANDOM_WALK, graph).evaluate(passage_times, summary=_scores)
+    given = _RANDOM_WALK.input(graph)
+
+    def densely() -> Array:
+        given.require_memory(DENSE_ARRAYS, results=0, remedy="pass a sparse Graph")
+        return given.evaluate(passage_times, summary=_from_times)
+
+    return by_size(given, lambda: given.evaluate(_from_diagonal), densely)
 
 
-def _scores(
+def _from_times(
     adjacency: Adjacency, labels: Int[Array, " nodes"], times: Float[Array, "nodes nodes"]
 ) -> Float[Array, " nodes"]:
     strength = strengths(normalized(adjacency)[0])
-    volume = sum_by_label(strength, labels)
-    waits = (divide(strength, volume)[:, None] * times).sum(axis=0)
-    return divide(divide(volume, strength.sum()), waits)
+    stationary = divide(strength, sum_by_label(strength, labels))
+    return _scores(strength, labels, (stationary[:, None] * times).sum(axis=0))
 
 
-_RANDOM_WALK = declare(
-    Measure(
-        "random-walk", random_walk_centrality, needs_undirected=True, arrays=5, cost=dense_algebra
-    )
-)
+def _from_diagonal(adjacency: Adjacency) -> tuple[Float[Array, " nodes"], list[Check]]:
+    waits, labels, checks = mean_waits(adjacency)
+    return _scores(strengths(normalized(adjacency)[0]), labels, waits), checks
+
+
+def _scores(strength: Array, labels: Int[Array, " nodes"], waits: Array) -> Float[Array, " nodes"]:
+    return divide(divide(sum_by_label(strength, labels), strength.sum()), waits)
+
+
+_RANDOM_WALK = declare(Measure("random-walk", random_walk_centrality, needs_undirected=True))

@@ -17,7 +17,7 @@ from jaxnet.cli.progress import Progress
 from jaxnet.io.network import Network
 from jaxnet.proximity.erdos import TOL as QUICK_TOL
 from jaxnet.queries.declaration import Measure
-from jaxnet.queries.parts import cut
+from jaxnet.queries.parts import cut_rows
 
 PRECISE_TOL = 1e-7
 PRECISE_STEPS = 5000
@@ -60,7 +60,7 @@ class Computation:
         self, progress: Progress, title: str, nodes: Sequence[int], **selection: Any
     ) -> Iterator[tuple[Sequence[int], Float[np.ndarray, "rows ..."]]]:
         progress.begin(title)
-        for part in cut(nodes, self.network.graph.num_nodes):
+        for part in cut_rows(self.measure, nodes, self.network.graph.num_nodes):
             yield part.items, self.call(rows=part.padded, **selection)[: len(part.items)]
             progress.reach(part.share)
 

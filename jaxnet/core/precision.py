@@ -44,6 +44,16 @@ def widened(tree: Any) -> Any:
     return jax.tree.map(lambda x: x.astype(jnp.float64) if x.dtype.kind == "f" else x, tree)
 
 
+def packed(values: Array) -> Array:
+    """Float64 as pairs of words, in which it can leave `wide_types` or go to the host."""
+    return lax.bitcast_convert_type(values, jnp.uint32)
+
+
+def unpacked(words: Array) -> Array:
+    """Needs `wide_types`."""
+    return lax.bitcast_convert_type(words, jnp.float64)
+
+
 def or_float64(dtype: Any) -> str:
     """The end of a remedy, for those who do not compute in float64 yet."""
     advice = ", or compute in float64, with jax.config.update('jax_enable_x64', True)"

@@ -28,6 +28,10 @@ Kernel = Callable[..., tuple[Result, list[Check]]]
 ALWAYS_FITS = 2**28
 
 
+class TooLargeError(ValueError):
+    """A request cannot fit in memory."""
+
+
 class Input:
     """A user's graph, or batch of graphs, that is converted and checked.
 
@@ -81,7 +85,7 @@ class Input:
         arrays += results * (math.prod(self.batch_shape) - 1)
         needed = arrays * rows * columns * self.dtype.itemsize
         if needed > ALWAYS_FITS and needed > (free := free_memory(devices()[0])):
-            raise ValueError(
+            raise TooLargeError(
                 f"{rows:,} × {columns:,} pairs need about {needed / 1e9:,.1f} GB of "
                 f"memory, but {free / 1e9:,.1f} GB are free; {remedy}"
             )

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,7 +10,6 @@ from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.checks import Check
-from jaxnet.core.tracing import will_be_traced
 from jaxnet.graph.adjacency import (
     Adjacency,
     Matrix,
@@ -29,6 +27,14 @@ from jaxnet.graph.labelling import (
     sum_by_label,
     together,
 )
+from jaxnet.proximity.laplacian_routes import (
+    DENSE_ARRAYS,
+    dense_resistances,
+    route,
+    sparse_passage,
+    sparse_resistances,
+    sparse_rows,
+)
 from jaxnet.queries.declaration import (
     PairMeasure,
     declare,
@@ -37,13 +43,12 @@ from jaxnet.queries.declaration import (
 from jaxnet.queries.entries import entries
 from jaxnet.queries.request import Request
 from jaxnet.solvers.cancellation import MOST_CANCELLATION, at_weak_nodes, differentiable_in_float64
+from jaxnet.solvers.grounded.passage import passage_columns, passage_rows
+from jaxnet.solvers.grounded.resistance import pseudoinverse_rows, resistance_rows
 from jaxnet.solvers.handover import hand_over
-from jaxnet.solvers.passage import TRANSIENT, check_range, passage_costs
-from jaxnet.solvers.resistance import InaccurateError, Method, finite_resistance, is_promising
+from jaxnet.solvers.passage import TRANSIENT, check_range, passage_costs, step_costs
+from jaxnet.solvers.resistance import Method, finite_resistance
 from jaxnet.solvers.spanning_tree import tree_passage_costs
-
-LARGE = 200
-"""From this many nodes, compiling both methods takes too long for a first call."""
 
 
 def resistance_distance(
@@ -55,7 +60,8 @@ def resistance_distance(
 
     Args:
         graph: Undirected, weighted or not.
-        rows, columns: Give only these, by index or label. The whole matrix is still computed.
+        rows, columns: Give only these, by index or label. With both, a large `Graph` takes one
+            sparse solve per node. Whole rows also need the diagonal of L⁺.
         pairs: A tuple (i, j) of nodes, for only the entries [i, j].
 
     >>> resistance_distance([[0, 1, 0], [1, 0, 0.25], [0, 0.25, 0]])[0].round(4).tolist()
@@ -73,7 +79,7 @@ def laplacian_pinv(
 
     Args:
         graph: Undirected, weighted or not.
-        rows, columns: Give only these, by index or label. The whole matrix is still computed.
+        rows, columns: Give only these, by index or label. On a large `Graph` each is one solve.
         pairs: A tuple (i, j) of nodes, for only the entries [i, j].
 
     >>> laplacian_pinv([[0, 1], [1, 0]]).tolist()
@@ -92,29 +98,14 @@ def mean_first_passage_time(
 
     Args:
         graph: Directed or not, weighted or not.
-        rows, columns: Give only these, by index or label. The whole matrix is still computed.
+        rows, columns: Give only these, by index or label. On a large `Graph` each column is one
+            solve. Whole rows need the diagonal of L⁺, or on a directed graph the whole matrix.
         pairs: A tuple (i, j) of nodes, for only the entries [i, j].
 
     >>> mean_first_passage_time([[0, 1, 0], [1, 0, 1], [0, 1, 0]])[0].round(4).tolist()
     [0.0, 1.0, 4.0]
     """
     return entries(_PASSAGE, graph, rows, columns, pairs)
-
-
-def _run(request: Request) -> Any:
-    """For one concrete graph that is not small, only the method that it needs is compiled."""
-    given = request.given
-    if (
-        will_be_traced((given.source, request.arrays))
-        or given.batch_shape
-        or given.num_nodes < LARGE
-    ):
-        return request.evaluate(method=Method.EITHER)
-    request.require_memory()
-    if given.evaluate(is_promising):
-        with suppress(InaccurateError):
-            return request.evaluate(method=Method.QUICK)
-    return request.evaluate(method=Method.CAREFUL)
 
 
 def _resistance(adjacency: Adjacency, *, method: Method) -> tuple[Array, list[Check]]:
@@ -180,24 +171,47 @@ def _finite_times(
     inside = joins_equal(adjacency, labels)
     # Absent arcs out of a closed class would make τ jump, so they get no derivative.
     scaled, unit = normalized(keep_arcs(adjacency, inside | ~adjacency.at_senders(closed)))
-    costs = strengths(scaled)
-    if adjacency.symmetric:
-        # An absent edge to an isolated node is the exception: it offers a detour of two steps.
-        costs += (
-            2 * strengths(keep_arcs(adjacency, ~inside & adjacency.at_receivers(costs == 0))) / unit
-        )
+    costs = step_costs(adjacency, labels, unit) if adjacency.symmetric else strengths(scaled)
     times = solver(scaled.dense(), costs, jnp.where(closed, labels, TRANSIENT))
     return jnp.where(may_miss, 0, times)
 
 
-_dense = partial(
-    PairMeasure, arrays=5, cost=dense_algebra, large_is_close=False, unreached=math.inf
+_laplacian = partial(
+    PairMeasure, arrays=DENSE_ARRAYS, cost=dense_algebra, large_is_close=False, unreached=math.inf
 )
-_undirected = partial(_dense, needs_undirected=True, symmetric=True, run=_run)
-_RESISTANCE = declare(_undirected("resistance", resistance_distance, whole=_resistance))
-_PSEUDOINVERSE = declare(
-    _undirected(
-        "laplacian-pinv", laplacian_pinv, large_is_close=True, unreached=None, whole=_pseudoinverse
+_RESISTANCE = declare(
+    _laplacian(
+        "resistance",
+        resistance_distance,
+        needs_undirected=True,
+        symmetric=True,
+        rows_need_diagonal=True,
+        run=partial(route, densely=dense_resistances, sparsely=sparse_resistances),
+        whole=_resistance,
+        rows=resistance_rows,
     )
 )
-_PASSAGE = declare(_dense("first-passage", mean_first_passage_time, whole=passage_times))
+_PSEUDOINVERSE = declare(
+    _laplacian(
+        "laplacian-pinv",
+        laplacian_pinv,
+        needs_undirected=True,
+        symmetric=True,
+        large_is_close=True,
+        unreached=None,
+        run=partial(route, densely=dense_resistances, sparsely=sparse_rows),
+        whole=_pseudoinverse,
+        rows=pseudoinverse_rows,
+    )
+)
+_PASSAGE = declare(
+    _laplacian(
+        "first-passage",
+        mean_first_passage_time,
+        rows_need_diagonal=True,
+        run=partial(route, densely=Request.evaluate, sparsely=sparse_passage),
+        whole=passage_times,
+        rows=passage_rows,
+        columns=passage_columns,
+    )
+)

@@ -64,6 +64,8 @@ class PairMeasure(Measure):
     """Whether reversing the arcs transposes the matrix."""
     row_is_target: bool = False
     """Whether entry [i, j] is about the way from j to i."""
+    rows_need_diagonal: bool = False
+    """Whether whole rows start with work for all nodes, so that few, large calls are best."""
     run: Callable[..., Any] = lambda request: request.evaluate()
     """`run(request, **parameters)` checks the parameters, and hands them to `request.evaluate`."""
     whole: Kernel[Array] | None = None

@@ -36,9 +36,12 @@ def _block_request(measure: PairMeasure, given: Input, rows: Any, columns: Any) 
     rows, checks = given.select(rows)
     columns, column_checks = given.select(columns, "column")
     height, width = given.count(rows), given.count(columns)
-    static = {"transposed": measure.has_columns and width < height}
+    prefers_columns = width < height or (measure.rows_need_diagonal and columns is not None)
+    static, ends = {"transposed": measure.has_columns and prefers_columns}, None
+    if rows is not None and columns is not None:
+        ends = rows.reshape(rows.shape + (1,) * columns.ndim), columns
     checks += column_checks
-    return Request(measure, given, _block, (rows, columns), checks, (height, width), static)
+    return Request(measure, given, _block, (rows, columns), checks, (height, width), static, ends)
 
 
 def _block(
@@ -59,16 +62,19 @@ def _block(
 
 def _pairs_request(measure: PairMeasure, given: Input, pairs: Any) -> Request:
     (rows, columns), checks = given.select_pairs(pairs)
-    most_rows, transposed = min(max(rows.size, 1), given.num_nodes), False
+    most_rows, ends = min(max(rows.size, 1), given.num_nodes), (rows, columns)
+    if transposed := measure.rows_need_diagonal and not measure.symmetric:
+        rows, columns = columns, rows
     if not is_traced((rows, columns)):
-        symmetric = measure.symmetric or (measure.reverses and given.is_symmetric)
-        rows, columns, transposed = _with_fewest_rows(rows, columns, symmetric, measure.has_columns)
+        if not transposed:
+            symmetric = measure.symmetric or (measure.reverses and given.is_symmetric)
+            rows, columns, transposed = _with_fewest_rows(*ends, symmetric, measure.has_columns)
         # Rounded up, so that lists of similar pairs share a compilation.
         count = np.unique(rows).size
         step = 2 ** max(count.bit_length() - 4, 0)
         most_rows = min(most_rows, max(-(-count // step) * step, 1))
     static = {"most_rows": most_rows, "transposed": transposed}
-    return Request(measure, given, _pairs, (rows, columns), checks, (rows.size, 1), static)
+    return Request(measure, given, _pairs, (rows, columns), checks, (rows.size, 1), static, ends)
 
 
 def _with_fewest_rows(

@@ -7,10 +7,10 @@ import numpy as np
 from jaxtyping import Int
 
 from jaxnet.core.blocks import even_size
-from jaxnet.queries.declaration import PairMeasure
+from jaxnet.queries.declaration import Measure, PairMeasure
 
 PART_ENTRIES = 2**21
-WANTED_PARTS = 16
+WANTED_PARTS = LARGER_PARTS = 16
 SMALL_PART = 256
 WHOLE_LIMIT = 6000
 """Up to this many nodes, one dense computation is quicker than iterating for every row."""
@@ -31,6 +31,13 @@ def cut(items: Sequence[int], entries_each: int) -> Iterator[Part]:
     for start in range(0, total, size):
         part = items[start : start + size]
         yield Part(part, np.resize(part, size), (start + len(part)) / total)
+
+
+def cut_rows(measure: Measure | None, rows: Sequence[int], num_nodes: int) -> Iterator[Part]:
+    """Parts are larger where each call begins with work for all nodes."""
+    if isinstance(measure, PairMeasure) and measure.rows_need_diagonal:
+        return cut(rows, -(-num_nodes // LARGER_PARTS))
+    return cut(rows, num_nodes)
 
 
 def is_best_whole(measure: PairMeasure, num_rows: int, num_nodes: int) -> bool:

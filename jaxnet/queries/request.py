@@ -32,6 +32,14 @@ class Request:
     shape: tuple[int, int] | None
     """The rows and columns of what is kept, or None for the whole matrix."""
     static: Mapping[str, Any] = field(default_factory=dict)
+    ends: tuple[Any, Any] | None = None
+    """If both are listed, the first and second nodes of the entries, which broadcast."""
+
+    @property
+    def num_solved(self) -> int:
+        """At most so many rows or columns give the answer."""
+        shape = self.shape or (self.given.num_nodes,) * 2
+        return int(self.static.get("most_rows", shape[bool(self.static.get("transposed"))]))
 
     def run(self, **parameters: Any) -> Any:
         return self.measure.run(self, **parameters)

@@ -14,6 +14,8 @@ from jaxtyping import Float, Int
 
 from jaxnet.core.checks import Check, check_finite
 from jaxnet.core.precision import matmul
+from jaxnet.graph.adjacency import Adjacency, keep_arcs, reweighted, strengths
+from jaxnet.graph.labelling import joins_equal
 from jaxnet.solvers.m_matrix import grounded_inverse
 
 TRANSIENT = -1
@@ -29,6 +31,14 @@ def passage_costs(
     entry whose walk may never arrive is finite and meaningless, and does not affect the others.
     """
     return _solve_batch(weights[None], costs[None], classes[None])[0]
+
+
+def step_costs(adjacency: Adjacency, labels: Int[Array, " n"], unit: Array) -> Float[Array, " n"]:
+    """W of an undirected graph in this `unit`, with its components' `labels` held fixed."""
+    inside, scaled = joins_equal(adjacency, labels), reweighted(adjacency, adjacency.weights / unit)
+    costs = strengths(keep_arcs(scaled, inside))
+    # An absent edge to an isolated node is the exception: it offers a detour of two steps.
+    return costs + 2 * strengths(keep_arcs(scaled, ~inside & adjacency.at_receivers(costs == 0)))
 
 
 def check_range(values: Array) -> Check:

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import jaxnet
-from jaxnet.cli.commands import search as command
 from jaxnet.dynamics.searching.navigability import PROGRESS, Pairs, along_paths, summarize
 
 pytestmark = pytest.mark.unoptimized
@@ -28,15 +27,13 @@ def table(text):
 
 
 @pytest.mark.slow
-def test_default_kinds_and_what_is_left_out(run, monkeypatch):
-    monkeypatch.setattr(command, "WORTH_A_REHEARSAL", 0)
+def test_default_kinds_and_what_is_left_out(run):
     result = run("--plot")
     rows = table(result.out)
-    assert list(rows) == ["guidance", "erdos", "simsek-jensen", "degree", "none"]
+    assert list(rows) == ["guidance", "erdos", "resistance", "simsek-jensen", "degree", "none"]
     assert rows["guidance"] == ["fraction", "success", "stretch", "hops"]
     assert rows["erdos"][:2] == ["1.000", "1.000"]
     assert result.err.count("left out katz as undefined: fraction has no meaning") == 1
-    assert "left out resistance as too costly" in result.err
     assert "erdos is undefined on a directed graph" in result.err
     assert Path("search.png").read_bytes().startswith(b"\x89PNG")
 

@@ -108,7 +108,8 @@ assert len(jax.devices("cpu")) == 3
     [
         (jaxnet.erdos_numbers, "rows="),
         (lambda graph: jaxnet.katz_similarity(graph, fraction=0.5), "rows="),
-        (jaxnet.resistance_distance, "largest component"),
+        (jaxnet.resistance_distance, "rows="),
+        (jaxnet.simrank, "largest component"),
         (jaxnet.reachable, "connected_components"),
     ],
 )

@@ -116,10 +116,12 @@ def _compute(
         closeness = values if measure.large_is_close else -values
         return RowBlock(nodes, np.exp(values) if "log" in selection else values, closeness)
 
+    size = computation.network.graph.num_nodes
     if others is not None and measure.rows and measure.has_columns and len(others) < len(nodes):
         progress.begin(name)
-        yield block(nodes, computation.call(rows=nodes, **selection))
-    elif is_best_whole(measure, len(nodes), computation.network.graph.num_nodes):
+        rows = None if isinstance(nodes, range) else nodes
+        yield block(nodes, computation.call(rows=rows, **selection))
+    elif is_best_whole(measure, len(nodes), size):
         selection.pop("columns", None)
         matrix = computation.whole(progress, name, **selection)
         progress.begin("writing")

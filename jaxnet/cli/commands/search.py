@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 import jaxnet
-from jaxnet.cli.forecast import WORTH_A_REHEARSAL, forecast
+from jaxnet.cli.forecast import forecast
 from jaxnet.cli.measures import notify_of_ignored_weights
 from jaxnet.cli.output import check_destination, notify, plot_option, show_table
 from jaxnet.cli.progress import Progress, with_progress
@@ -30,7 +30,7 @@ from jaxnet.dynamics.searching.navigability import (
 from jaxnet.io.network import Network
 from jaxnet.plots.search import Trace, plot_searches
 from jaxnet.queries.declaration import PAIR_MEASURES, PairMeasure
-from jaxnet.queries.parts import Part, cut
+from jaxnet.queries.parts import Part, cut, cut_rows
 
 DEFAULT_KINDS = ("katz", "erdos", "resistance", "simsek-jensen", "degree", "none")
 DEFAULT_FRACTIONS = (0.05, 0.5, 0.9, 0.99)
@@ -202,20 +202,17 @@ def _guidance(
     """None if it is left out. Notices are collected, since several guides may give the same."""
     kind, measure, everyone = guide.kind, PAIR_MEASURES.get(guide.kind), range(targets.size)
     at_once = measure is not None and measure.rows is None
-    is_dear = at_once and measure and measure.cost and measure.cost(graph) > WORTH_A_REHEARSAL
-    if is_dear and not guide.requested:
-        notices.append(
-            f"left out {kind} as too costly: it needs all pairs of {graph.num_nodes:,} "
-            f"nodes; --guidance {kind} tries it anyway"
-        )
-        return None
     if graph.directed and measure and measure.needs_undirected:
         notices.append(
             f"{kind} is undefined on a directed graph, so it is computed with the larger "
             "weight of each pair; agents still follow the arcs"
         )
         graph = graph.to_undirected()
-    parts = [Part(everyone, np.array(everyone), 1)] if at_once else cut(everyone, graph.num_nodes)
+    parts = (
+        [Part(everyone, np.array(everyone), 1)]
+        if at_once
+        else cut_rows(measure, everyone, graph.num_nodes)
+    )
     guidance = np.empty(known.shape)
     try:
         for _, rows, share in parts:

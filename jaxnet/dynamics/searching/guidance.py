@@ -36,7 +36,7 @@ def search_guidance(
             is 0. `simsek-jensen` is log(k·q), with q the similarity of v and t. Every other
             measure of pairs works too, by its name in the command line, such as `cosine`.
         targets: One row is computed for each, by index or label. Only a measure without a row
-            form, such as `resistance`, needs an n × n array.
+            form, such as `simrank`, needs an n × n array.
         known: A mask that broadcasts to the result. Elsewhere the guidance is NaN, for unknown.
         **options: The measure's parameters; Katz's `fraction` is 0.05 by default.
             For `simsek-jensen`, `similarity` has a row per target, proportional to the

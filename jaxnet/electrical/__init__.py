@@ -1,0 +1,1 @@
+"""A graph as a network of resistors: its potentials, its total resistance and what changes that."""

@@ -1,0 +1,1 @@
+"""Laplacian systems in float64, in time and memory that follow the edges."""
