@@ -109,7 +109,7 @@ def effects_of(
 
     def solve(system: Grounded, block: tuple[Array, Array, Array]) -> tuple[Array, ...]:
         first, second, change = block[0], block[1], block[2] / system.unit
-        inside = system.labels[:, None] == take(system.labels, first)[None, :]
+        inside = system.components_of(first).T
         dipoles = jnp.where(inside, unit_currents(system, first) - unit_currents(system, second), 0)
         # Nearly removing a near bridge leaves a small difference in the denominator.
         grounded, errors = system.solve(dipoles, min(system.aim, 1e-8))

@@ -48,7 +48,6 @@ def route(
     """Answer by one of the two ways."""
     size = request.given.num_nodes
     if request.shape is None:
-        request.require_memory()
         return densely(request)
     dense = partial(densely, replace(request, measure=_only_whole(request.measure)))
     if size <= DENSE_LIMIT and MANY_ROWS * request.num_solved >= size > SMALL:

@@ -34,7 +34,9 @@ def cut(items: Sequence[int], entries_each: int) -> Iterator[Part]:
 
 
 def cut_rows(measure: Measure | None, rows: Sequence[int], num_nodes: int) -> Iterator[Part]:
-    """Parts are larger where each call begins with work for all nodes."""
+    """Parts are larger where each call begins with work for all nodes, and one if it does all."""
+    if isinstance(measure, PairMeasure) and measure.rows is None:
+        return iter([Part(rows, np.array(rows), 1)])
     if isinstance(measure, PairMeasure) and measure.rows_need_diagonal:
         return cut(rows, -(-num_nodes // LARGER_PARTS))
     return cut(rows, num_nodes)

@@ -30,7 +30,7 @@ from jaxnet.dynamics.searching.navigability import (
 from jaxnet.io.network import Network
 from jaxnet.plots.search import Trace, plot_searches
 from jaxnet.queries.declaration import PAIR_MEASURES, PairMeasure
-from jaxnet.queries.parts import Part, cut, cut_rows
+from jaxnet.queries.parts import cut, cut_rows
 
 DEFAULT_KINDS = ("katz", "erdos", "resistance", "simsek-jensen", "degree", "none")
 DEFAULT_FRACTIONS = (0.05, 0.5, 0.9, 0.99)
@@ -201,21 +201,15 @@ def _guidance(
 ) -> Float[np.ndarray, "targets nodes"] | None:
     """None if it is left out. Notices are collected, since several guides may give the same."""
     kind, measure, everyone = guide.kind, PAIR_MEASURES.get(guide.kind), range(targets.size)
-    at_once = measure is not None and measure.rows is None
     if graph.directed and measure and measure.needs_undirected:
         notices.append(
             f"{kind} is undefined on a directed graph, so it is computed with the larger "
             "weight of each pair; agents still follow the arcs"
         )
         graph = graph.to_undirected()
-    parts = (
-        [Part(everyone, np.array(everyone), 1)]
-        if at_once
-        else cut_rows(measure, everyone, graph.num_nodes)
-    )
     guidance = np.empty(known.shape)
     try:
-        for _, rows, share in parts:
+        for _, rows, share in cut_rows(measure, everyone, graph.num_nodes):
             guidance[rows] = jaxnet.search_guidance(
                 graph, kind, targets[rows], known=known[rows], **guide.options
             )

@@ -52,7 +52,7 @@ def passage_columns(adjacency: Adjacency) -> tuple[Rows, list[Check]]:
     def solve(system: Grounded, adjacency: Adjacency, targets: Array) -> tuple[Array, Array]:
         system, costs, volumes = _with_costs(system, adjacency)
         at_target = unit_currents(system, targets)
-        inside = system.labels[:, None] == take(system.labels, targets)[None, :]
+        inside = system.components_of(targets).T
         rhs = jnp.where(inside, costs[:, None], 0) - at_target * volumes[:, None]
         per_cost = jnp.where(inside & (at_target == 0), reciprocals(costs, costs > 0)[:, None], 0)
 
@@ -74,8 +74,7 @@ def passage_columns(adjacency: Adjacency) -> tuple[Rows, list[Check]]:
     def columns(targets: Array) -> tuple[Array, list[Check]]:
         solve_block = partial(system.in_float64, solve, adjacency)
         times, is_accurate = map_blocks(solve_block, targets, system.block_size)
-        connected = take(system.labels, targets)[:, None] == system.labels[None, :]
-        return _finished(adjacency, times, connected, is_accurate)
+        return _finished(adjacency, times, system.components_of(targets), is_accurate)
 
     return columns, checks
 
@@ -153,7 +152,7 @@ def passage_rows(adjacency: Adjacency) -> tuple[Rows, list[Check]]:
         def solve_block(nodes: Array) -> tuple[Array, Array]:
             currents = unit_currents(system, nodes)
             columns, more = system.solve(currents, system.aim * take(divide(costs, volumes), nodes))
-            is_open = (currents == 0) & (system.labels[:, None] == take(system.labels, nodes)[None])
+            is_open = (currents == 0) & system.components_of(nodes).T
             drops, ahead = own[:, None] - columns, take(grounding, nodes)[None] - grounding[:, None]
             times = jnp.where(is_open, volumes[:, None] * drops + ahead, 0)
             slack = rounding * abs(drops) + errors[:, None] + more[None, :]
@@ -165,8 +164,7 @@ def passage_rows(adjacency: Adjacency) -> tuple[Rows, list[Check]]:
 
     def rows(nodes: Array) -> tuple[Array, list[Check]]:
         times, is_accurate = system.in_float64(solve, adjacency, found, nodes)
-        connected = take(system.labels, nodes)[:, None] == system.labels[None, :]
-        return _finished(adjacency, times, connected, is_accurate)
+        return _finished(adjacency, times, system.components_of(nodes), is_accurate)
 
     return rows, checks
 

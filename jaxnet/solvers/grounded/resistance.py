@@ -133,7 +133,7 @@ def resistance_rows(adjacency: Adjacency) -> tuple[Rows, list[Check]]:
 
     def rows(nodes: Array) -> tuple[Array, list[Check]]:
         resistances, remoteness, is_accurate = system.in_float64(solve, found, nodes)
-        connected = take(system.labels, nodes)[:, None] == system.labels[None, :]
+        connected = system.components_of(nodes)
         resistances = jnp.where(connected, _in_users_unit(system, resistances, remoteness), 0)
         checks = [check_resolved(is_accurate), check_range(resistances)]
         return jnp.where(connected, resistances, jnp.inf), checks

@@ -177,6 +177,10 @@ class Grounded:
     def block_size(self) -> int:
         return max(1, min(MOST_COLUMNS, BLOCK_ENTRIES // self.grounds.size))
 
+    def components_of(self, nodes: Int[Array, " k"]) -> Bool[Array, "k nodes"]:
+        """For each of these nodes, those that are connected to it."""
+        return take(self.labels, nodes)[:, None] == self.labels[None, :]
+
     def in_float64(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """`function(self, *arguments)` with all floats widened. It has to return narrow types."""
         return self._widely(self.is_sound, function, *arguments)
