@@ -21,6 +21,10 @@ def searches(graph):
     return jaxnet.search(jax.random.key(0), graph, guidance, sources, targets).hops
 
 
+def rewired_clustering(graph):
+    return jaxnet.clustering(jaxnet.rewire(jax.random.key(0), graph))
+
+
 def _with_parameters(measure):
     options = {"fraction": FRACTION} if "fraction" in measure.parameters else measure.defaults
     return partial(measure.function, **options)
@@ -34,4 +38,6 @@ KERNELS = {
     },
     "mean_infection_time": epidemics,
     "search": searches,
+    "clustering": jaxnet.clustering,
+    "rewire": rewired_clustering,
 }

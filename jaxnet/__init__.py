@@ -18,10 +18,14 @@ from jaxnet.electrical.kirchhoff import edge_effects, kirchhoff_index
 from jaxnet.electrical.new_edges import best_new_edges
 from jaxnet.electrical.potentials import potentials, resistance_embedding
 from jaxnet.generators.block_model import erdos_renyi, stochastic_block_model
+from jaxnet.generators.geometric import random_geometric
 from jaxnet.generators.grid import grid_graph
 from jaxnet.generators.lfr.benchmark import lfr_benchmark
 from jaxnet.generators.likelihood import stochastic_block_model_log_prob
 from jaxnet.generators.preferential import barabasi_albert
+from jaxnet.generators.rewiring.configuration import configuration_model
+from jaxnet.generators.rewiring.rewire import rewire
+from jaxnet.generators.small_world import watts_strogatz
 from jaxnet.graph.batch import stack
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import as_graph
@@ -45,9 +49,11 @@ from jaxnet.proximity.spectral_radius import spectral_radius
 from jaxnet.queries.nearest import Nearest, nearest
 from jaxnet.solvers.fixed_point import Solution
 from jaxnet.statistics.blocks import block_means, mean_proximity
+from jaxnet.statistics.clustering import clustering
 from jaxnet.statistics.mean_field import erdos_mean_field
 from jaxnet.statistics.overlap import top_overlap
 from jaxnet.statistics.power_law import fit_power_law
+from jaxnet.sweeps.nulls import null_test
 from jaxnet.sweeps.refusals import allow_refusals
 from jaxnet.sweeps.report import FailedReplicatesWarning, NonFiniteResultsWarning
 from jaxnet.sweeps.run import sweep
@@ -73,7 +79,9 @@ __all__ = [
     "best_new_edges",
     "betweenness_centrality",
     "block_means",
+    "clustering",
     "communicability",
+    "configuration_model",
     "connected_components",
     "cosine_similarity",
     "current_flow_betweenness",
@@ -104,16 +112,19 @@ __all__ = [
     "mean_proximity",
     "nearest",
     "non_backtracking_centrality",
+    "null_test",
     "open_sweep",
     "pagerank",
     "pearson_similarity",
     "personalized_pagerank",
     "potentials",
+    "random_geometric",
     "random_walk_centrality",
     "reachable",
     "read_graph",
     "resistance_distance",
     "resistance_embedding",
+    "rewire",
     "search",
     "search_guidance",
     "self_consistent_erdos_numbers",
@@ -127,4 +138,5 @@ __all__ = [
     "stochastic_block_model_log_prob",
     "sweep",
     "top_overlap",
+    "watts_strogatz",
 ]

@@ -80,6 +80,7 @@ MEASURES = [
     Case("degrees", smooth=False),
     Case("connected_components", smooth=False, permutes=False),
     Case("reachable", smooth=False),
+    Case("clustering", smooth=False),
     Case("spectral_radius"),
     Case("search_guidance", options=(("kind", "hops"), ("targets", None)), smooth=False),
     Case("katz_similarity rows", "fraction", size=84),

@@ -1,26 +1,51 @@
 """The `--grid` option."""
 
 import inspect
+import math
 from decimal import Decimal, InvalidOperation
 from typing import Any
+
+import numpy as np
 
 from jaxnet.studies import Study
 from jaxnet.sweeps.grid import Value
 
 MOST_VALUES = 10**6
+FORMS = "a,b,c or start:stop:step or log:start:stop:count"
 
 
 def parse_grid(options: tuple[str, ...]) -> dict[str, list[Value]]:
-    """`name=start:stop:step` or `name=a,b,c`, once per parameter."""
+    """`name=` and one of the `FORMS`, once per parameter."""
     grid: dict[str, list[Value]] = {}
     for option in options:
         name, _, text = (part.strip() for part in option.partition("="))
         if not name or not text:
-            raise ValueError(f"--grid needs name=start:stop:step or name=a,b,c, not {option!r}")
+            raise ValueError(f"--grid needs name= and then {FORMS}, not {option!r}")
         if name in grid:
             raise ValueError(f"--grid gives {name!r} twice")
-        grid[name] = _range(text) if ":" in text else [_value(part) for part in text.split(",")]
+        if text.startswith("log:"):
+            grid[name] = _logarithmic(text)
+        else:
+            grid[name] = _range(text) if ":" in text else list(map(_value, text.split(",")))
     return grid
+
+
+def _logarithmic(text: str) -> list[Value]:
+    """Twelve digits give the powers of ten as one would type them, on every machine."""
+    try:
+        _, first, last, number = text.split(":")
+        start, stop, count = float(first), float(last), int(number)
+        if not (0 < start < math.inf and 0 < stop < math.inf and 2 <= count <= MOST_VALUES):
+            raise ValueError
+    except ValueError:
+        raise ValueError(
+            f"the range {text!r} must be log:start:stop:count, with positive ends and from 2 to "
+            f"{MOST_VALUES:,} values, as in log:1e-4:1:20"
+        ) from None
+    values = [float(f"{value:.12g}") for value in np.geomspace(start, stop, count)]
+    # Sizes such as log:16:1024:7 have to be integers.
+    is_whole = all(isinstance(_value(end), int) for end in (first, last))
+    return [int(x) for x in values] if is_whole and all(x % 1 == 0 for x in values) else [*values]
 
 
 def _range(text: str) -> list[Value]:
@@ -34,7 +59,7 @@ def _range(text: str) -> list[Value]:
     except (ArithmeticError, ValueError):
         raise ValueError(
             f"the range {text!r} must be start:stop:step, with a step that leads from start to "
-            f"stop in at most {MOST_VALUES:,} values"
+            f"stop in at most {MOST_VALUES:,} values, or log:start:stop:count"
         ) from None
     kind = int if all(isinstance(_value(part), int) for part in parts) else float
     return [kind(start + index * step) for index in range(int(steps) + 1)]

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from jax import Array
+import jax.numpy as jnp
+from jax import Array, lax
 from jaxtyping import Int, Shaped
 
 IN_BOUNDS: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
@@ -10,3 +11,15 @@ IN_BOUNDS: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices
 
 def take(values: Shaped[Array, "nodes *rest"], nodes: Int[Array, "..."]) -> Array:
     return values.at[nodes].get(**IN_BOUNDS)
+
+
+def read(values: Shaped[Array, " entries"], place: Int[Array, ""]) -> Shaped[Array, ""]:
+    """One entry. On a CPU, a loop of only `read` and `write` compiles to a single function."""
+    entry: Array = lax.dynamic_index_in_dim(values, place, 0, False, allow_negative_indices=False)
+    return entry
+
+
+def write(values: Shaped[Array, " entries"], place: Int[Array, ""], value: Any) -> Array:
+    value = jnp.asarray(value, values.dtype)
+    values = lax.dynamic_update_index_in_dim(values, value, place, 0, allow_negative_indices=False)
+    return values

@@ -13,14 +13,17 @@ from jaxtyping import Float
 from jaxnet.core.arguments import as_count, as_floats, as_key, as_number
 from jaxnet.core.arithmetic import nearly_equal
 from jaxnet.core.checks import Check, enforce, require, spoil
-from jaxnet.core.precision import default_float, wide_types
+from jaxnet.core.precision import wide_types
 from jaxnet.core.tracing import is_traced, on_host_if_possible, without_gradient
-from jaxnet.generators.capacity import all_pairs
-from jaxnet.graph.container import TOO_MANY_EDGES, Graph
-
-# A sum of independent links exceeds its mean by this much with a probability near 1e-12.
-DEVIATIONS = 7
-SLACK = 12
+from jaxnet.generators.capacity import (
+    DEVIATIONS,
+    SLACK,
+    all_pairs,
+    check_capacity,
+    rounded_up,
+    simple_graph,
+)
+from jaxnet.graph.container import Graph
 
 
 def stochastic_block_model(
@@ -110,13 +113,7 @@ def _derived_capacity(sizes: tuple[int, ...], probabilities: Any) -> int:
     chance = np.asarray(probabilities, np.float64)[low, high]
     spread = math.sqrt((pairs * chance * (1 - chance)).sum())
     needed = math.ceil((pairs * chance).sum() + DEVIATIONS * spread + SLACK)
-    return max(1, min(_rounded_up(needed), int(pairs.sum())))
-
-
-def _rounded_up(count: int) -> int:
-    """Nearby probabilities get the same sizes, and so share their compiled code."""
-    grain = 1 << max(0, count.bit_length() - 4)
-    return math.ceil(count / grain) * grain
+    return max(1, min(rounded_up(needed), int(pairs.sum())))
 
 
 def _most_draws(capacity: int, sizes: tuple[int, ...], probabilities: Any) -> int:
@@ -128,7 +125,7 @@ def _most_draws(capacity: int, sizes: tuple[int, ...], probabilities: Any) -> in
         # That allows for edges spread evenly over all pairs of blocks, which takes the most.
         means = pairs * np.asarray(probabilities, np.float32)[low, high].astype(np.float64)
         budgets = means + DEVIATIONS * np.sqrt(means) + SLACK + 2
-        enough = min(enough, _rounded_up(math.ceil(budgets.sum())))
+        enough = min(enough, rounded_up(math.ceil(budgets.sum())))
     return as_count(max(1, min(math.ceil(enough), int(pairs.sum()))), "the number of edges")
 
 
@@ -182,16 +179,11 @@ def _sample(
     count = jnp.cumsum(linked, dtype=jnp.int32)
     slot = jnp.where(linked, count - 1, capacity)
     unused = jnp.full(capacity, num_nodes, jnp.int32)
-    graph = Graph(
+    graph = simple_graph(
         unused.at[slot].set(jnp.minimum(one, other)),
         unused.at[slot].set(jnp.maximum(one, other)),
-        (jnp.arange(capacity, dtype=jnp.int32) < count[-1]).astype(default_float()),
-        jnp.ones(num_nodes, bool),
         num_nodes,
-        directed=False,
     )
     complete = finished.all() & (ends[-1] <= num_draws)
     needed = jnp.where(complete, count[-1], jnp.maximum(expected.astype(jnp.int32), count[-1]))
-    # As a detail, the capacity would leave `jit` traced, and a sweep could not quote it.
-    message = TOO_MANY_EDGES.format(needed="{needed}", capacity=capacity)
-    return graph, require(complete & (needed <= capacity), message, needed=needed)
+    return graph, check_capacity(needed, capacity, known=complete)

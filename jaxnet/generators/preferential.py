@@ -9,7 +9,7 @@ from jax import Array, lax
 from jaxtyping import Int
 
 from jaxnet.core.arguments import as_count, as_key
-from jaxnet.core.precision import default_float
+from jaxnet.generators.capacity import simple_graph
 from jaxnet.graph.container import TOO_MANY_EDGES, Graph
 from jaxnet.graph.slots import pad_end
 
@@ -86,14 +86,8 @@ def _grow(key: Array, num_nodes: int, links: int, capacity: int, candidates: int
     # Candidates hardly ever run short, and a loop that allows for it is several times slower.
     targets = lax.while_loop(lambda x: (x == NOBODY).any(), grow, grow(targets, retry=False))
     spare = capacity - targets.size
-    return Graph(
-        pad_end(jnp.repeat(nodes, links), spare, num_nodes),
-        pad_end(targets, spare, num_nodes),
-        pad_end(jnp.ones(targets.size, default_float()), spare, 0),
-        jnp.ones(num_nodes, bool),
-        num_nodes,
-        directed=False,
-    )
+    senders, receivers = (pad_end(x, spare, num_nodes) for x in (jnp.repeat(nodes, links), targets))
+    return simple_graph(senders, receivers, num_nodes)
 
 
 def _first_distinct(pool: Int[Array, " pool"], count: int) -> Int[Array, " count"]:

@@ -1,18 +1,15 @@
 """Finding and merging arcs that join the same pair of nodes, at fixed array sizes."""
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
+from jaxnet.core.hashing import GOLDEN, hash_pairs
 from jaxnet.core.indexing import IN_BOUNDS, take
 from jaxnet.core.lockstep import while_any
 from jaxnet.core.precision import wide_types
 from jaxnet.core.segments import segment_sum
 from jaxnet.core.sorting import stable_order
-
-GOLDEN = np.uint32(2654435761)
-"""2³² over the golden ratio, whose multiples scatter evenly."""
 
 
 def merge_repeats(
@@ -34,7 +31,7 @@ def merge_repeats(
 def first_of_repeats(
     senders: Int[Array, " arcs"], receivers: Int[Array, " arcs"], present: Bool[Array, " arcs"]
 ) -> Bool[Array, " arcs"]:
-    """Marks one of the `present` arcs for each pair of nodes, by hashing and with no sort.
+    """Marks the first of the `present` arcs for each pair of nodes, by hashing and with no sort.
 
     In each round the first open arc of a bucket settles its pair. Three or four rounds are usual.
     """
@@ -43,8 +40,7 @@ def first_of_repeats(
 
     def settle(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         salt, is_open, is_first = state
-        mixed = (senders.astype(jnp.uint32) + salt) * GOLDEN
-        mixed = (mixed ^ mixed >> 15 ^ receivers.astype(jnp.uint32)) * GOLDEN
+        mixed = hash_pairs(senders, receivers, salt)
         # Settled arcs all go to one bucket, which stays in the cache.
         buckets = jnp.where(is_open, mixed >> (32 - bits), 0).astype(jnp.int32)
         owners = jnp.full(2**bits, count - 1, jnp.int32)

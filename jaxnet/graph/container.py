@@ -268,7 +268,7 @@ class Graph:
         if is_traced(self):
             raise ValueError(
                 "a traced graph cannot leave JAX, so SciPy and NetworkX cannot work on it under "
-                "jit, vmap or grad, or in the trial of a sweep"
+                "jit, vmap or grad, or in the trial of a sweep unless that has jit=False"
             )
         if self.senders.ndim != 1:
             raise ValueError("only one graph can leave JAX, not a batch")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jaxnet.io.writers.text import for_terminal
-from jaxnet.plots.style import COLOURS, DASHES, figure_file, use_log_scale
+from jaxnet.plots.style import COLOURS, DASHES, figure_file, use_log_scale, use_plain_ticks
 from jaxnet.sweeps.grid import FAILED, REPLICATE, describe
 from jaxnet.sweeps.summary import count_not_finite, mean_and_deviation, result_names
 
@@ -62,6 +62,21 @@ def _mark_infinite(axis: Any, x: np.ndarray, means: np.ndarray, colour: str) -> 
             axis.plot(places, np.full(places.size, edge), marker, **style)
 
 
+def _scale_for_grid(axis: Any, x: np.ndarray) -> None:
+    """Logarithmic, if the sorted values span a decade and lie more evenly so. A 0 keeps a place."""
+    positive = x[(x > 0) & np.isfinite(x)]
+    if x[0] < 0 or positive.size < 3 or positive[-1] < 10 * positive[0]:
+        return
+    widest_linear, widest_log = (np.diff(v).max() / np.ptp(v) for v in (positive, np.log(positive)))
+    if widest_log >= widest_linear:
+        return
+    if x[0] > 0:
+        use_log_scale(axis, "x")
+    else:
+        axis.set_xscale("symlog", linthresh=positive[0], linscale=0.5)
+        use_plain_ticks(axis.xaxis)
+
+
 def _draw_panel(axis: Any, results: "xarray.Dataset", captions: Mapping[str, str]) -> None:
     names = result_names(results)
     others = [str(dim) for dim in results.dims if dim != REPLICATE]
@@ -104,6 +119,8 @@ def _draw_panel(axis: Any, results: "xarray.Dataset", captions: Mapping[str, str
         means.extend(mean[np.isfinite(mean)])
     if means and 0 < 100 * min(means) < max(means):
         use_log_scale(axis, "y")
+    if numeric:
+        _scale_for_grid(axis, np.asarray(x, float))
     axis.set_xlabel(captions.get(along, along))
     if count > 1:
         axis.legend(title=f"the first {MOST_CURVES} of {count}" if count > MOST_CURVES else None)

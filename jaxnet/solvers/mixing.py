@@ -8,9 +8,9 @@ from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.arithmetic import divide
+from jaxnet.core.hashing import GOLDEN
 from jaxnet.core.lockstep import batch_max
 from jaxnet.graph.adjacency import Adjacency, strengths, times
-from jaxnet.graph.arc_sorting import GOLDEN
 from jaxnet.graph.labelling import sum_by_label
 
 SLOWEST = 0.95

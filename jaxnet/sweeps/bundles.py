@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Int
 
 from jaxnet.core.hardware import CPU, count_cores
-from jaxnet.sweeps.program import Outputs
+from jaxnet.sweeps.program import Outputs, Program
 from jaxnet.sweeps.schedule import Job
 
 WIDEST = 128
@@ -17,9 +17,10 @@ WIDEST = 128
 
 def in_bundles(job: Job) -> list[Job]:
     """The same work, with whatever is left of a bundle that is mostly finished as a job apart."""
-    if not job.program.group.shared or not job.pending.any():
+    program = job.program
+    if not (isinstance(program, Program) and program.group.shared and job.pending.any()):
         return [job]
-    bundles, is_real = _bundles(job)
+    bundles, is_real = _bundles(program, job.pending)
     width = bundles.shape[1]
     wanted = job.pending[bundles] & is_real[:, :, None]
     covered = wanted.sum(axis=1, dtype=np.int32)
@@ -33,19 +34,21 @@ def in_bundles(job: Job) -> list[Job]:
         flat = jax.tree.map(lambda x: x[tasks, columns], outputs)
         job.deliver(bundles[rows[tasks], columns], replicates[tasks], flat)
 
-    together = Job(job.program.bundled(bundles), covered > 0, deliver, covered)
+    together = Job(program.bundled(bundles), covered > 0, deliver, covered)
     return [together, job._replace(pending=rest)]
 
 
-def _bundles(job: Job) -> tuple[Int[np.ndarray, "bundles width"], np.ndarray]:
+def _bundles(
+    program: Program, pending: np.ndarray
+) -> tuple[Int[np.ndarray, "bundles width"], np.ndarray]:
     """Rows of positions, and which of them are not mere padding."""
-    group, families = job.program.group, defaultdict(list)
-    for position in np.flatnonzero(job.pending.any(axis=1)):
+    group, families = program.group, defaultdict(list)
+    for position in np.flatnonzero(pending.any(axis=1)):
         families[group.keys[position].tobytes(), group.members[position]].append(position)
     largest = max(map(len, families.values()))
     # Every core should still get a task.
-    per_core = math.ceil(job.pending.sum() / count_cores())
-    most = max(1, min(WIDEST, per_core, CPU.batch_bytes // max(1, job.program.result_bytes)))
+    per_core = math.ceil(pending.sum() / count_cores())
+    most = max(1, min(WIDEST, per_core, CPU.batch_bytes // max(1, program.result_bytes)))
     width = math.ceil(largest / math.ceil(largest / most))
     rows = [x[at : at + width] for x in families.values() for at in range(0, len(x), width)]
     is_real = np.arange(width)[None, :] < np.array(list(map(len, rows)))[:, None]

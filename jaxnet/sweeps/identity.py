@@ -13,6 +13,7 @@ from jaxnet.graph.convert import padded, round_capacity
 from jaxnet.sweeps import source
 from jaxnet.sweeps.layout import Layout, default_dims
 from jaxnet.sweeps.node_labels import as_records
+from jaxnet.sweeps.plain import PlainTrial
 from jaxnet.sweeps.plan import Plan
 from jaxnet.sweeps.store import Request, Store
 from jaxnet.sweeps.trial import Instance, TracedTrial, Trial
@@ -49,7 +50,9 @@ class Identity:
         }
         self._request: Request = json.loads(json.dumps(request))
 
-    def add(self, traced: TracedTrial) -> None:
+    def add(self, traced: TracedTrial | PlainTrial) -> None:
+        if isinstance(traced, PlainTrial):
+            return  # Only its values can tell it from another.
         self._fingerprints[traced.instance.name] = traced.fingerprint
         if not traced.calls_out:
             self.trusted.add(traced.fingerprint)

@@ -11,7 +11,7 @@ import numpy as np
 from jaxnet.sweeps.batch import Batch
 from jaxnet.sweeps.grid import GRAPH, REPLICATE, Axes, check_name, describe, point_names
 from jaxnet.sweeps.node_labels import NODE_AXES, Labels, label_coordinates
-from jaxnet.sweeps.program import Program
+from jaxnet.sweeps.programs import AnyProgram
 
 
 class Variable(NamedTuple):
@@ -25,7 +25,7 @@ def default_dims(name: str, count: int) -> list[str]:
 
 
 def declare_variables(
-    programs: list[Program], axes: Axes, dims: Mapping[str, Sequence[str]]
+    programs: Sequence[AnyProgram], axes: Axes, dims: Mapping[str, Sequence[str]]
 ) -> dict[str, Variable]:
     """What the trial returns, which has to be the same at every point."""
     shapes = [{k: v.shape for k, v in program.results.items()} for program in programs]

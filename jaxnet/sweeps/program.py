@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import re
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
@@ -30,6 +31,8 @@ Runner = Callable[[np.ndarray, np.ndarray], Outputs]
 Compiled = tuple[Runner, int]
 """A runner, and the bytes that it needs."""
 
+TRACER_ERRORS = (jax.errors.JAXTypeError, jax.errors.JAXIndexError)
+
 
 class Task(NamedTuple):
     key_data: Any
@@ -46,12 +49,11 @@ class Program:
         try:
             self.trial = TracedTrial(trial, group.instance, twice=twice)
         except Exception as error:
-            error.add_note(f"The trial raised this at {describe(group.first_point)}.")
+            note_place(error, trial, group.first_point)
             if isinstance(error, jax.errors.JAXTypeError) and (traced := group.instance.traced):
                 error.add_note(f"{traced} are traced; static= makes them plain numbers.")
-            elif isinstance(error, TypeError) and not _takes(trial, group.first_point):
-                arguments = ["key", *(f"{name}=..." for name in group.first_point)]
-                error.add_note(f"It is called as trial({', '.join(arguments)}).")
+            if isinstance(error, TRACER_ERRORS) or re.search("[Tt]race[dr]", str(error)):
+                error.add_note("For a trial of plain Python, pass jit=False (--no-jit).")
             raise
         self._run: Callable[..., Any] = self.trial.run
         self.results = self.trial.results
@@ -168,12 +170,15 @@ def _in_turn(run: Callable[..., Any], tasks: Task, count: Array, graphs: Any) ->
     return lax.fori_loop(jnp.int32(0), count, run_next, empty)
 
 
-def _takes(trial: Trial, point: dict[str, Any]) -> bool:
+def note_place(error: Exception, trial: Trial, point: dict[str, Any]) -> None:
+    """Add the point at which the trial raised this, and how it is called if that is the fault."""
+    error.add_note(f"The trial raised this at {describe(point)}.")
     try:
         inspect.signature(trial).bind(None, **point)
     except (TypeError, ValueError):
-        return False
-    return True
+        if isinstance(error, TypeError):
+            arguments = ["key", *(f"{name}=..." for name in point)]
+            error.add_note(f"It is called as trial({', '.join(arguments)}).")
 
 
 def _member(batch: Any, index: Array) -> Any:

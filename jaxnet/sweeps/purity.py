@@ -5,7 +5,14 @@ from jaxnet.sweeps.grid import describe
 from jaxnet.sweeps.program import Program
 
 SAMPLES = 3
-REMEDY = "draw from the key with jax.random or jaxnet's generators, or pass graphs as data="
+REMEDY = (
+    "draw from the key with jax.random or jaxnet's generators, or pass graphs as data=, "
+    "or call the trial for each replicate with jit=False (--no-jit)"
+)
+SAME_REPLICATES = (
+    "no result depends on the trial's key, so all replicates would be the same; {remedy}. "
+    "If nothing in the trial is random, pass replicates=1 (--replicates 1)"
+)
 
 
 def require_own_draws(programs: list[Program]) -> None:
@@ -13,10 +20,7 @@ def require_own_draws(programs: list[Program]) -> None:
     for program in programs:
         _refuse_draws_in_python(program)
     if not any(program.trial.uses_key() for program in programs):
-        raise ValueError(
-            f"no result depends on the trial's key, so all replicates would be the same; {REMEDY}. "
-            "If nothing in the trial is random, pass replicates=1 (--replicates 1)"
-        )
+        raise ValueError(SAME_REPLICATES.format(remedy=REMEDY))
 
 
 def _refuse_draws_in_python(program: Program) -> None:

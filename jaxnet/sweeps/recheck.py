@@ -11,7 +11,8 @@ from jaxnet.sweeps.agreement import ITERATION, ROUNDING, agree, magnitudes
 from jaxnet.sweeps.batch import FORMAT_1, Batch
 from jaxnet.sweeps.grid import Axes, describe, point_at
 from jaxnet.sweeps.identity import refusal
-from jaxnet.sweeps.program import Outputs, Program
+from jaxnet.sweeps.program import Outputs
+from jaxnet.sweeps.programs import AnyProgram
 from jaxnet.sweeps.refusals import NOT_REFUSED
 from jaxnet.sweeps.samples import Sample
 from jaxnet.sweeps.schedule import Job
@@ -25,7 +26,7 @@ class Recheck:
         self,
         store: Store,
         axes: Axes,
-        program: Program,
+        program: AnyProgram,
         points: list[int],
         samples: list[list[Sample]],
     ) -> None:

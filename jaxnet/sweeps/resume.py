@@ -7,7 +7,7 @@ from the same grid point and origin is computed again, agrees and is not refused
 import reprlib
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from jaxnet.sweeps.identity import Identity, refusal
 from jaxnet.sweeps.layout import Layout
 from jaxnet.sweeps.plan import Plan, make_plan
 from jaxnet.sweeps.program import Program
+from jaxnet.sweeps.programs import AnyProgram, make_programs
 from jaxnet.sweeps.recheck import Recheck
 from jaxnet.sweeps.results import Results
 from jaxnet.sweeps.samples import Sample, Samples
@@ -35,7 +36,7 @@ class Claim:
         trial: Trial,
         plan: Plan,
         layout: Layout,
-        programs: list[Program],
+        programs: Sequence[AnyProgram],
         scheduler: Scheduler,
     ) -> None:
         self.store, self._trial, self._plan, self._layout = store, trial, plan, layout
@@ -58,7 +59,7 @@ class Claim:
             self._identity.require_same(stored)
         self._recall_checks()
 
-    def origin(self, program: Program) -> str:
+    def origin(self, program: AnyProgram) -> str:
         """Code outside JAX may change unseen from one run to the next."""
         traced = program.trial
         return f"{traced.fingerprint}-{self._run}" if traced.calls_out else traced.fingerprint
@@ -148,13 +149,16 @@ class Claim:
         plan = make_plan(grid, stored["replicates"], own.seed, graphs, own.static, own.shared)
         names = point_names(plan.axes)
         groups = [g for g in plan.groups if not unchecked.isdisjoint(names[g.places].tolist())]
-        programs = [Program(self._trial, group) for group in groups]
+        jit = isinstance(self._programs[0], Program)
+        programs = make_programs(self._trial, plan, groups, jit=jit)
         for program in programs:
             self._identity.add(program.trial)
         self._recall_checks()
         self._recompute_samples(plan, names, programs)
 
-    def _recompute_samples(self, plan: Plan, names: np.ndarray, programs: list[Program]) -> None:
+    def _recompute_samples(
+        self, plan: Plan, names: np.ndarray, programs: Sequence[AnyProgram]
+    ) -> None:
         rechecks = []
         for program in programs:
             points = names[program.group.places].tolist()

@@ -19,12 +19,12 @@ from jaxnet.sweeps.identity import trial_name
 from jaxnet.sweeps.layout import Layout, declare_variables
 from jaxnet.sweeps.node_labels import NODE_AXES, labels_of
 from jaxnet.sweeps.plan import Plan, make_plan
-from jaxnet.sweeps.program import Outputs, Program
-from jaxnet.sweeps.purity import require_own_draws
+from jaxnet.sweeps.program import Outputs
+from jaxnet.sweeps.programs import AnyProgram, make_programs, require_reproducible
 from jaxnet.sweeps.report import warn_of_gaps
 from jaxnet.sweeps.results import Results
 from jaxnet.sweeps.resume import Claim
-from jaxnet.sweeps.schedule import Job, Scheduler
+from jaxnet.sweeps.schedule import Job, Progress, Scheduler
 from jaxnet.sweeps.storable import require_storable
 from jaxnet.sweeps.store import FORMAT_VERSION, RESULTS, Store
 from jaxnet.sweeps.trial import Trial
@@ -48,7 +48,8 @@ def sweep(
     dims: Mapping[str, Sequence[str]] | None = None,
     out: str | Path | None = None,
     batch_size: int | None = None,
-    progress: bool | None = None,
+    progress: Progress = None,
+    jit: bool = True,
 ) -> "xarray.Dataset":
     """Run `trial(key, **point)` many times at every point of a grid, on all cores or devices.
 
@@ -65,7 +66,10 @@ def sweep(
             of the nodes in `data`.
         out: A folder that keeps every finished batch. The same call then resumes.
         batch_size: Replicates per batch and device, by default chosen from memory and speed.
-        progress: Whether to show a bar. By default it shows in a terminal or a notebook.
+        progress: Whether to show a bar. By default it shows in a terminal or a notebook. A function
+            is instead called with the share that is done.
+        jit: With False the trial is plain Python. It is called for each replicate, on one core,
+            and its results are stored as float64.
 
     Returns:
         One dimension per parameter, then `replicate`. A replicate in which a jaxnet function
@@ -82,7 +86,7 @@ def sweep(
     if out is None and jax.process_count() > 1:
         raise ValueError("processes share a sweep through its folder: pass out=, the same in all")
     plan = make_plan(grid, replicates, seed, data, static, shared)
-    programs = [Program(trial, group, twice=plan.replicates > 1) for group in plan.groups]
+    programs = make_programs(trial, plan, plan.groups, jit=jit, twice=plan.replicates > 1)
     variables = declare_variables(programs, plan.axes, dims or {})
     has_nodes = any(dim in NODE_AXES for variable in variables.values() for dim in variable.dims)
     labels = labels_of(plan.sources) if has_nodes else {}
@@ -95,8 +99,7 @@ def sweep(
             f"the results take {layout.num_bytes / 1e9:.1f} GB, too much for this machine's "
             "memory; pass out= to keep them on disk"
         )
-    if plan.replicates > 1:
-        require_own_draws(programs)
+    require_reproducible(programs, replicates=plan.replicates, is_stored=out is not None)
 
     scheduler = Scheduler(batch_size, progress)
     results = Results.in_memory(layout) if fits else Results(layout, {})
@@ -136,18 +139,18 @@ def _own_share(plan: Plan, shape: tuple[int, ...]) -> np.ndarray:
 
 def _compute_missing(
     scheduler: Scheduler,
-    programs: list[Program],
+    programs: Sequence[AnyProgram],
     results: Results,
     mine: np.ndarray,
-    origin: Callable[[Program], str],
+    origin: Callable[[AnyProgram], str],
     keep: Callable[[Batch], None],
 ) -> None:
     """Run this process's share of what is not finished."""
     finished, names = results.finished, results.layout.point_names
 
-    def deliver(program: Program, positions: Any, replicates: Any, outputs: Outputs) -> None:
+    def deliver(program: AnyProgram, positions: Any, replicates: Any, outputs: Outputs) -> None:
         points = names[program.group.places[positions]]
-        keep(Batch(points, replicates, *outputs, program.trial.causes, origin(program)))
+        keep(Batch(points, replicates, *outputs, [*program.trial.causes], origin(program)))
 
     pending = mine & ~finished
     jobs = [Job(p, pending[p.group.places], partial(deliver, p)) for p in programs]
@@ -156,7 +159,11 @@ def _compute_missing(
 
 
 def _finish_in_folder(
-    claim: Claim, scheduler: Scheduler, programs: list[Program], results: Results, mine: np.ndarray
+    claim: Claim,
+    scheduler: Scheduler,
+    programs: Sequence[AnyProgram],
+    results: Results,
+    mine: np.ndarray,
 ) -> "xarray.Dataset":
     import xarray
 

@@ -22,7 +22,9 @@ from jaxnet.core.hardware import (
     is_out_of_memory,
     tuning_for,
 )
+from jaxnet.sweeps.plain import PlainProgram
 from jaxnet.sweeps.program import Outputs, Program, Runner
+from jaxnet.sweeps.programs import AnyProgram
 from jaxnet.sweeps.threads import WAKE_SECONDS, in_background
 from jaxnet.sweeps.workers import LONGEST_PIECE, Accelerators, Cores
 
@@ -33,6 +35,11 @@ Piece = tuple[np.ndarray, Outputs]
 """The tasks of one call of a runner, as indices into the flattened `pending`, and its outputs."""
 
 Workers = Cores | Accelerators
+Work = Callable[[np.ndarray, Deliver], None]
+"""Runs the replicates that are marked as pending."""
+
+Progress = bool | Callable[[float], None] | None
+"""Whether to show a bar, or a function that takes the share that is done."""
 
 MOST_COMPILING = 8
 # While threads compete, XLA's memory grows with the length of a call, so a batch takes many calls.
@@ -48,7 +55,7 @@ MOST_UNTIMED_TASKS = 64
 
 
 class Job(NamedTuple):
-    program: Program
+    program: AnyProgram
     pending: np.ndarray
     """Marks the replicates to run, by position in the program's group and by number."""
     deliver: Deliver
@@ -62,42 +69,79 @@ class Job(NamedTuple):
 @dataclass(frozen=True)
 class Scheduler:
     batch_size: int | None
-    progress: bool | None
+    progress: Progress
 
     def run(self, jobs: list[Job], *, done: int = 0, title: str | None = None) -> None:
         """Run the jobs in turn, under one bar that starts at `done` replicates."""
         from tqdm.auto import tqdm
 
         def deliver(job: Job, positions: np.ndarray, numbers: np.ndarray, outputs: Outputs) -> None:
+            nonlocal done
             job.deliver(positions, numbers, outputs)
-            bar.update(job.num_replicates((positions, numbers)))
+            bar.update(count := job.num_replicates((positions, numbers)))
+            done += count
+            if callable(self.progress):
+                self.progress(done / total)
 
+        total = done + sum(job.num_replicates() for job in jobs)
+        is_plain = any(isinstance(job.program, PlainProgram) for job in jobs)
         with tqdm(
-            desc=title or f"on {describe_devices()}",
-            total=done + sum(job.num_replicates() for job in jobs),
+            desc=title or ("in Python" if is_plain else f"on {describe_devices()}"),
+            total=total,
             initial=done,
-            disable=None if self.progress is None else not self.progress,
+            disable=None if self.progress is None else callable(self.progress) or not self.progress,
             unit=" replicates",
             smoothing=0.05,
             mininterval=0.2 if sys.stderr.isatty() else 10,
         ) as bar:
-            for job, workers in self._with_workers([job for job in jobs if job.pending.any()]):
-                _run_pending(workers, job.pending, partial(deliver, job))
+            for job, run in self._prepared([job for job in jobs if job.pending.any()]):
+                run(job.pending, partial(deliver, job))
 
-    def _with_workers(self, jobs: list[Job]) -> Iterator[tuple[Job, Workers]]:
+    def _prepared(self, jobs: list[Job]) -> Iterator[tuple[Job, Work]]:
         """An accelerator leaves the cores idle, so they compile the next few programs meanwhile."""
         vectorize = tuning_for(devices()[0]).vectorize
         ahead = min(MOST_COMPILING, count_cores()) if vectorize else 1
-        prepared: deque[tuple[Job, Workers]] = deque()
+        prepared: deque[tuple[Job, Work]] = deque()
         for job in jobs:
             share = job.pending.sum() / job.num_replicates()
             size = self.batch_size and math.ceil(self.batch_size * share)
-            kind = Accelerators if vectorize else Cores
-            prepared.append((job, kind(job.program, job.pending, size)))
+            if isinstance(job.program, Program):
+                workers = (Accelerators if vectorize else Cores)(job.program, job.pending, size)
+                prepared.append((job, partial(_run_pending, workers)))
+            else:
+                prepared.append((job, partial(_run_in_python, job.program, size)))
             if len(prepared) == ahead:
                 yield prepared.popleft()
         while prepared:
             yield prepared.popleft()
+
+
+def _next_delivery(started: float) -> float:
+    now = time.monotonic()
+    return now + min(BATCH_SHARE_OF_ELAPSED * (now - started), LONGEST_BATCH_SECONDS)
+
+
+def _run_in_python(
+    program: PlainProgram, size: int | None, pending: np.ndarray, deliver: Deliver
+) -> None:
+    """In this thread, since libraries such as igraph draw from one generator for the process."""
+
+    def deliver_finished() -> None:
+        if batch := [*finished]:
+            finished.clear()
+            deliver(*jax.tree.map(lambda *rows: np.stack(rows), *batch))
+
+    finished: list[tuple[int, int, Outputs]] = []
+    started = due = time.monotonic()
+    try:
+        for position, replicate in zip(*np.nonzero(pending), strict=True):
+            outputs = program.trial.run(program.group, position, replicate)
+            finished.append((position, replicate, outputs))
+            if len(finished) == size if size else time.monotonic() >= due:
+                deliver_finished()
+                due = _next_delivery(started)
+    finally:
+        deliver_finished()
 
 
 def _run_pending(workers: Workers, pending: np.ndarray, deliver: Deliver) -> None:
@@ -200,8 +244,7 @@ def _drain(
                     gathered += piece[0].size
             if not (adaptive and working) or gathered >= size or time.monotonic() >= due:
                 deliver_pieces()
-                now, gathered = time.monotonic(), 0
-                due = now + min(BATCH_SHARE_OF_ELAPSED * (now - started), LONGEST_BATCH_SECONDS)
+                gathered, due = 0, _next_delivery(started)
     except KeyboardInterrupt:
         stop.set()
         pieces.extend(filter(None, [done.get() for _ in range(done.qsize())]))

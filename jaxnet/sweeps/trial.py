@@ -3,8 +3,8 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -21,6 +21,7 @@ from jaxnet.sweeps.grid import GRAPH, Value
 from jaxnet.sweeps.refusals import NOT_REFUSED, Watcher
 
 Trial = Callable[..., Mapping[str, Any]]
+Result = TypeVar("Result")
 
 SECOND_CALL = "jaxnet_second_call"
 
@@ -43,6 +44,11 @@ def graph_type(graph: Graph) -> dict[str, Any]:
     return {name: getattr(graph, name) for name in names} | {"dtype": graph.weights.dtype.name}
 
 
+@partial(jax.jit, inline=True)
+def replicate_key(key_data: Array, replicate: Array) -> Array:
+    return jax.random.fold_in(jax.random.wrap_key_data(key_data, impl="threefry2x32"), replicate)
+
+
 class TracedTrial:
     """`run(key_data, replicate, inputs)` gives the trial's results and its first refusal.
 
@@ -54,9 +60,8 @@ class TracedTrial:
         names: list[str] = []
 
         def call(key_data: Array, replicate: Array, inputs: dict[str, Any]) -> list[Any]:
-            key = jax.random.wrap_key_data(key_data, impl="threefry2x32")
-            key = jax.random.fold_in(key, replicate)
-            return list(_as_arrays(trial(key, **instance.static, **inputs)).items())
+            results = trial(replicate_key(key_data, replicate), **instance.static, **inputs)
+            return list(as_arrays(results, _as_jax_array).items())
 
         def calls(*arguments: Any) -> list[Array]:
             results = call(*arguments)
@@ -133,7 +138,7 @@ def _abstract_graph(num_nodes: int, directed: bool, capacity: int, dtype: str) -
     return Graph(ends, ends, weights, mask, num_nodes, directed)
 
 
-def _as_arrays(results: Any) -> dict[str, Array]:
+def as_arrays(results: Any, convert: Callable[[Any], Result]) -> dict[str, Result]:
     if not isinstance(results, Mapping) or not results:
         kind = type(results).__name__
         raise ValueError(f"a trial must return a dict like {{'mean': x}}, not {kind}")
@@ -142,12 +147,17 @@ def _as_arrays(results: Any) -> dict[str, Array]:
         if not isinstance(name, str):
             raise ValueError(f"the names of results must be strings, not {name!r}")
         try:
-            array = jnp.asarray(value)
-            is_float = jnp.isdtype(array.dtype, "real floating")
-            if not is_float and not jnp.isdtype(array.dtype, ("bool", "integral")):
-                raise TypeError
+            arrays[name] = convert(value)
         except (TypeError, ValueError):
             raise ValueError(f"the result {name!r} must be an array of real numbers") from None
-        is_half = is_float and array.dtype.itemsize < 4
-        arrays[name] = array.astype(jnp.float32 if is_half else array.dtype)
+        except OverflowError:
+            raise ValueError(f"the result {name!r} holds integers too large to store") from None
     return arrays
+
+
+def _as_jax_array(value: Any) -> Array:
+    array = jnp.asarray(value)
+    is_float = jnp.isdtype(array.dtype, "real floating")
+    if not is_float and not jnp.isdtype(array.dtype, ("bool", "integral")):
+        raise TypeError
+    return array.astype(jnp.float32) if is_float and array.dtype.itemsize < 4 else array

@@ -1,6 +1,7 @@
 import csv
 from pathlib import Path
 
+import jax
 import networkx as nx
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import references
 from references import published
 from scipy.stats import spearmanr
 
+import jaxnet
 from jaxnet.cli.commands import centrality
 from jaxnet.cli.output import with_digits
 from jaxnet.plots import agreement
@@ -146,3 +148,26 @@ def test_the_political_blogs(jaxnet_command):
     for name in CENTRALITIES:
         best = np.argsort(-np.array(table[name], float))[:10]
         assert "dailykos.com" in [table["node"][node] for node in best]
+
+
+def test_against_rewired_copies(jaxnet_command, karate):
+    arguments = "--measure pagerank degree --null 99 --seed 3 --out z.csv --plot z.png"
+    notices = jaxnet_command("centrality", "karate.txt", *arguments.split()).err
+    assert "degree is the same in every copy" in notices
+    table = columns("z.csv")
+    assert list(table)[1:5] == ["pagerank", "pagerank_z", "pagerank_p", "pagerank_p_adjusted"]
+    assert {*table["degree_z"], *table["degree_p_adjusted"]} == {"nan", "1.0"}
+    with jax.enable_x64(True):
+        test = jaxnet.null_test(
+            jaxnet.pagerank, jaxnet.read_graph("karate.txt"), replicates=99, seed=3
+        )
+    test = test.sel(node=table["node"])
+    np.testing.assert_allclose(np.float64(table["pagerank_z"]), test["z"], 1e-6)
+    p = test["p"].values
+    adjusted = [min(1, *(34 * q / (p <= q).sum() for q in p[p >= own])) for own in p]
+    np.testing.assert_allclose(np.float64(table["pagerank_p_adjusted"]), adjusted)
+    assert Path("z.png").stat().st_size
+    assert (
+        "give their number"
+        in jaxnet_command("centrality", "karate.txt", "--connected", fails=True).err
+    )

@@ -156,3 +156,35 @@ def test_compiled_programs_are_kept_in_a_private_cache(tmp_path):
         assert not subprocess.run(command, env=environment, check=True, capture_output=True).stderr
     assert any((tmp_path / "jaxnet").iterdir())
     assert os.name != "posix" or (tmp_path / "jaxnet").stat().st_mode & 0o077 == 0
+
+
+def test_logarithmic_grids():
+    assert parse_grid(("p=log:1e-4:1:5",)) == {"p": [0.0001, 0.001, 0.01, 0.1, 1.0]}
+    assert repr(parse_grid(("n=log:16:128:4",))) == "{'n': [16, 32, 64, 128]}"
+    for text in ("log:0:1:5", "log:1:2", "log:1:2:1", "log:1:inf:3", "log:1:2:2.5"):
+        with pytest.raises(ValueError, match="must be log:start:stop:count"):
+            parse_grid((f"p={text}",))
+
+
+@pytest.mark.parametrize(
+    ("values", "scale"),
+    [
+        ("log:1e-4:1:20", "log"),
+        ("1,2,5,10,20", "log"),
+        ("0,0.001,0.01,0.1,1", "symlog"),
+        ("0.01:0.99:0.01", "linear"),
+        ("0:1:0.1", "linear"),
+        ("-1,0.01,0.1,1", "linear"),
+    ],
+)
+def test_the_axis_suits_the_grid(jaxnet_command, monkeypatch, values, scale):
+    Path("plain.py").write_text("def trial(key, x):\n    return {'digits': len(str(x))}")
+    scales = []
+    monkeypatch.setattr(
+        Figure,
+        "savefig",
+        lambda self, path: (scales.append(self.axes[0].get_xscale()), path.touch()),
+    )
+    arguments = f"plain.py:trial --no-jit --replicates 1 --grid x={values} --out out"
+    jaxnet_command("sweep", *arguments.split())
+    assert scales == [scale]

@@ -9,7 +9,7 @@ import jax
 
 import jaxnet
 from jaxnet.cli.devices import join_cluster
-from jaxnet.cli.grid import complete_grid, parse_grid
+from jaxnet.cli.grid import FORMS, complete_grid, parse_grid
 from jaxnet.cli.output import notify
 from jaxnet.cli.study import errors_of_user_code, load_study
 from jaxnet.io.writers.tables import write_csv
@@ -26,14 +26,13 @@ POSITIVE = click.IntRange(min=1)
 @click.option("--replicates", type=POSITIVE, default=100, show_default=True, help="Runs per point.")
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The sweep's folder.")
 @click.option("--seed", default=0, show_default=True)
-@click.option(
-    "--grid", "ranges", multiple=True, metavar="NAME=VALUES", help="start:stop:step or a,b,c."
-)
+@click.option("--grid", "ranges", multiple=True, metavar="NAME=VALUES", help=f"{FORMS}.")
 @click.option("--static", multiple=True, metavar="NAME", help="Pass it as a plain number.")
 @click.option(
     "--shared", multiple=True, metavar="NAME", help="The same networks for all its values."
 )
 @click.option("--batch-size", type=POSITIVE, help="Replicates per batch.  [default: automatic]")
+@click.option("--jit/--no-jit", default=True, help="Compile the trial, or call it as plain Python.")
 @click.option("--distributed", is_flag=True, help="Share the work between Slurm or MPI processes.")
 def sweep(
     name: str,

@@ -11,9 +11,8 @@ from jaxtyping import Int
 
 from jaxnet.core.arguments import as_count, as_key, as_number
 from jaxnet.core.checks import enforce, require, spoil
-from jaxnet.core.precision import default_float
 from jaxnet.core.tracing import OWN_CALLBACK, is_traced, without_gradient
-from jaxnet.generators.capacity import all_pairs
+from jaxnet.generators.capacity import all_pairs, simple_graph
 from jaxnet.generators.lfr.draw import draw_graph
 from jaxnet.generators.lfr.recipe import Recipe, count_edges
 from jaxnet.graph.container import TOO_MANY_EDGES, Graph
@@ -93,8 +92,7 @@ def lfr_benchmark(
             )
     else:
         ends, communities = draw(seed, counts, reals)
-    weights = (ends[0] < num_nodes).astype(default_float())
-    graph = Graph(ends[0], ends[1], weights, jnp.ones(num_nodes, bool), num_nodes, directed=False)
+    graph = simple_graph(ends[0], ends[1], num_nodes)
     drawn = require(
         communities[0] >= 0,
         "lfr_benchmark found no graph with these parameters that fits the capacity; call it with "

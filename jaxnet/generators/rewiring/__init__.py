@@ -1,0 +1,1 @@
+"""Random graphs with given degrees, by swapping the ends of edges."""
