@@ -26,7 +26,7 @@ NO_SUCH_GRAPH = (
 
 
 def configuration_model(
-    key: Array, degrees: Any, *, swaps_per_edge: Any = 30, capacity: int | None = None
+    key: Array, degrees: Any, *, swaps_per_edge: Any = 20, capacity: int | None = None
 ) -> Graph:
     """A simple undirected graph with exactly these degrees, all such graphs being equally likely.
 

@@ -48,7 +48,9 @@ def _swap(key: Array, edges: Edges, swaps_per_edge: Array, *, size: int) -> Edge
         chosen |= (~edges.undirected).astype(jnp.int32)  # Arcs exchange only their heads.
         steps = jnp.minimum(total - number.astype(total.dtype) * DRAWN_AT_ONCE, DRAWN_AT_ONCE)
         step = partial(attempt, chosen)
-        after: tuple[Array, Array] = lax.fori_loop(jnp.int32(0), steps.astype(jnp.int32), step, state)
+        after: tuple[Array, Array] = lax.fori_loop(
+            jnp.int32(0), steps.astype(jnp.int32), step, state
+        )
         return after
 
     total = jnp.ceil(swaps_per_edge * edges.count.astype(swaps_per_edge.dtype))
