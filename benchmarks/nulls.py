@@ -51,7 +51,7 @@ def igraph_rewires(path, _):
 def igraph_draws(name, arguments, _):
     import igraph
 
-    getattr(igraph.Graph, name)(*arguments)
+    getattr(igraph.Graph, name)(**arguments)
 
 
 def digest(graph):
@@ -101,10 +101,14 @@ def run(data):
         "configuration_model": (
             (degrees,),
             "Degree_Sequence",
-            (degrees.tolist(), None, "edge_switching_simple"),
+            {"out": degrees.tolist(), "method": "edge_switching_simple"},
         ),
-        "watts_strogatz": ((SIZE, DEGREE, 0.1), "Watts_Strogatz", (1, SIZE, DEGREE // 2, 0.1)),
-        "random_geometric": ((SIZE, RADIUS), "GRG", (SIZE, RADIUS)),
+        "watts_strogatz": (
+            (SIZE, DEGREE, 0.1),
+            "Watts_Strogatz",
+            {"dim": 1, "size": SIZE, "nei": DEGREE // 2, "p": 0.1},
+        ),
+        "random_geometric": ((SIZE, RADIUS), "GRG", {"n": SIZE, "radius": RADIUS}),
     }
     with on_all_cores() as time_each, fresh_compilation_cache():
         for name, count in (
@@ -122,7 +126,7 @@ def run(data):
             draw = partial(
                 lambda f, given, key: digest(f(key, *given)), getattr(jaxnet, name), arguments
             )
-            yield compare(time_each, f"`{name}`", draw, partial(igraph_draws, *theirs), 100)
+            yield compare(time_each, f"`{name}`", draw, partial(igraph_draws, *theirs), 400)
     yield from large()
     if data:
         yield command(data / "jazz.net")

@@ -45,7 +45,7 @@ def against_null(
     z, p = test["z"].values, test["p"].values
     adjusted, known = np.full(p.size, np.nan), ~np.isnan(p)
     adjusted[known] = false_discovery_control(p[known])
-    if (p == 1).all():
+    if ((p == 1) & (test["std"].values == 0)).all():
         notify(f"{computation.name} is the same in every copy, so it has no z")
     elif (adjusted[p <= 2 / (test["copies"].values + 1)] > LEVEL).any():
         notify(

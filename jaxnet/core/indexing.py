@@ -21,5 +21,7 @@ def read(values: Shaped[Array, " entries"], place: Int[Array, ""]) -> Shaped[Arr
 
 def write(values: Shaped[Array, " entries"], place: Int[Array, ""], value: Any) -> Array:
     value = jnp.asarray(value, values.dtype)
-    values = lax.dynamic_update_index_in_dim(values, value, place, 0, allow_negative_indices=False)
-    return values
+    after: Array = lax.dynamic_update_index_in_dim(
+        values, value, place, 0, allow_negative_indices=False
+    )
+    return after

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxnet.core.precision import default_float, epsilon
+from jaxnet.core.precision import default_float
 
-TIE = 64
-"""Values within so many roundings of each other count as equal."""
+SINGLE_TIE, DOUBLE_TIE = 1e-5, 1e-10
+"""Values this close, relative to their size, may differ by rounding alone."""
 
 
 class Significance(NamedTuple):
@@ -27,7 +27,8 @@ def significance(
     """The null values come in `parts`, so that they need not fit in memory together."""
     rounding = 0.0
     if observed.dtype.kind == "f":
-        rounding = TIE * max(epsilon(observed.dtype), epsilon(default_float()))
+        is_double = observed.dtype == default_float() == np.float64
+        rounding = DOUBLE_TIE if is_double else SINGLE_TIE
     observed = observed.astype(float)
     count, above, below, mean, squares, infinite = (np.zeros(observed.shape) for _ in range(6))
     least, most = np.full(observed.shape, np.inf), np.full(observed.shape, -np.inf)
@@ -49,7 +50,8 @@ def significance(
         mean = np.where(count > 0, mean + infinite, np.nan)
         std = np.where(np.isclose(least, most, rounding, 0), 0, np.sqrt(squares / (count - 1)))
         std = np.where((count > 1) & np.isfinite(mean), std, np.nan)
-        is_same = (std == 0) & np.isclose(mean, observed, rounding, 0)
+        mean = np.where(least == most, least, mean)
+        is_same = (std == 0) & (above > 0) & (below > 0)
         z = np.where(is_same, np.nan, (observed - mean) / std)
     p = np.minimum(1, 2 * (1 + np.minimum(above, below)) / (1 + count))
     p = np.where(np.isnan(observed) | (count == 0), np.nan, p)

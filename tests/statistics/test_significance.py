@@ -38,3 +38,11 @@ def test_parts_give_the_moments_of_the_whole(seed, step):
 def test_constant_and_infinite_values(observed, null, expected):
     found = significance(np.float32(observed), [np.float32(null)])
     np.testing.assert_allclose(found[:4], expected, 1e-6)
+
+
+@pytest.mark.usefixtures("float64")
+def test_the_rounding_of_a_long_sum_is_no_deviation():
+    observed = np.arange(1, 198) / 197
+    found = significance(observed, [np.tile(observed, (5000, 1))])
+    np.testing.assert_array_equal(found.mean, observed)
+    assert np.isnan(found.z).all()
