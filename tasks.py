@@ -5,7 +5,7 @@ python tasks.py test      install into .venv, then run the tests; further argume
 python tasks.py networkx  install into .venv, then run NetworkX's own tests against the back end
 python tasks.py lint      install into .venv, then run ruff and mypy
 python tasks.py docs      install into .venv, then build the manual in site/
-python tasks.py papers    install into .venv, then reproduce both papers; --quick takes minutes
+python tasks.py papers    install into .venv, then reproduce the papers; --quick takes minutes
 python tasks.py gpu       install nothing: check, time and test jaxnet on a GPU, in ten minutes
 python tasks.py h100      install 4 GB into .venv-cuda, then compile for an H100 without one
 """
@@ -79,7 +79,7 @@ def docs():
 
 
 def papers(*options):
-    install()
+    install("[papers]")
     call(PYTHON, "-m", "experiments", *options)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jax
 
-from experiments.claims import table
+from experiments.claims import markdown, table
 from experiments.run import Run
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -16,20 +16,23 @@ SCRIPTS = [
     *(f"helic.{name}" for name in ("figure_1", "figure_2", "search")),
     *(f"morrison.figure_{number}" for number in range(1, 14)),
     "morrison.hop_growth",
+    "links.table",
+    "communities.comparison",
 ]
+PAGES = list(dict.fromkeys(name.split(".")[0] for name in SCRIPTS))
 
 
 def parse(arguments):
     parser = argparse.ArgumentParser(prog="python -m experiments", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", help=f"helic, morrison or any of {', '.join(SCRIPTS)}; by default all")
+    add("names", nargs="*", help=f"any of {', '.join([*PAGES, *SCRIPTS])}; by default all")
     add("--quick", action="store_true", help="a few small networks, to see that everything runs")
     add("--data", type=Path, help="a folder with the published networks")
     add("--out", type=Path, help="the folder for results; by default results/papers, or /quick")
     add("--redraw", action="store_true", help="compute nothing, and use the stored results")
     add("--docs", action="store_true", help="also put the figures and tables into docs/")
     options = parser.parse_args(arguments)
-    if unknown := set(options.names) - {*SCRIPTS, "helic", "morrison"}:
+    if unknown := set(options.names) - {*SCRIPTS, *PAGES}:
         parser.error(f"no experiment {unknown.pop()!r}; --help lists them")
     if options.docs and options.quick:
         parser.error("the docs show the papers' sizes, so --docs does not go with --quick")
@@ -46,8 +49,9 @@ def reproduce(name, run):
     script.plot(results, run.out / f"{name}.png")
     elapsed, processor = run.seconds()
     command = f"python -m experiments {name}" + " --data FOLDER" * bool(run.networks)
-    text = (
-        f"{table(script.claims(results))}\n\n"
+    more = script.tables(results) if hasattr(script, "tables") else ()
+    tables = [table(script.claims(results)), *(markdown(x[0], map(dict.values, x)) for x in more)]
+    text = "".join(f"{each}\n\n" for each in tables) + (
         f"`{command}{' --quick' * run.quick}`: {elapsed:,.0f} s, {processor:,.0f} s of CPU time.\n"
     )
     (run.out / f"{name}.md").write_text(text, encoding="utf-8")

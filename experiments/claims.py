@@ -63,8 +63,13 @@ def about(text, expected, ours):
 
 
 def table(claims):
-    lines = ["| Claim | Paper | Ours | Holds |", "|---|---|---|---|"]
+    rows = []
     for text, paper, ours, holds in claims:
         verdict = "–" if holds is None else "Yes" if holds else "**No**"
-        lines.append(f"| {text} | {paper} | {ours} | {verdict} |")
-    return "\n".join(lines)
+        rows.append([text, paper, ours, verdict])
+    return markdown(["Claim", "Paper", "Ours", "Holds"], rows)
+
+
+def markdown(header, rows):
+    first, *rest = (f"| {' | '.join(map(str, row))} |" for row in (header, *rows))
+    return "\n".join([first, "|" + "---|" * len(header), *rest])

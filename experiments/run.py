@@ -16,7 +16,10 @@ SOURCES = {
     "power.gml": "https://websites.umich.edu/~mejn/netdata/",
     "email-Eu-core.txt": "https://snap.stanford.edu/data/email-Eu-core.html",
     "ca-GrQc.txt": "https://snap.stanford.edu/data/ca-GrQc.html",
+    "football.gml": "https://websites.umich.edu/~mejn/netdata/",
+    "gens_example.txt": "https://github.com/gmorriso/GENs-code, where it is example.txt",
 }
+SEAL = "https://github.com/muhanzhang/SEAL, in MATLAB/data"
 
 
 @dataclass
@@ -50,14 +53,20 @@ class Run:
                 now = _clocks()
                 self._add_seconds(name, now[0] - wall, now[1] - processor)
 
-    def network(self, name):
-        """The largest component of a published network, undirected and unweighted, or None."""
+    def whole_network(self, name):
+        """A published `Network`, undirected and unweighted, or None."""
         self.networks.append(name)
-        if self.data is None or not (self.data / name).exists():
-            self.missing.append(f"{name} from {SOURCES[name]}")
+        if self.data is None or not (found := sorted(self.data.rglob(name))):
+            self.missing.append(f"{name} from {SEAL if name.endswith('.mat') else SOURCES[name]}")
             return None
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of merged edges.
-            graph = jaxnet.read_graph(self.data / name, directed=False, unweighted=True).graph
+            return jaxnet.read_graph(found[0], directed=False, unweighted=True)
+
+    def network(self, name):
+        """The graph of its largest component, without loops."""
+        if (network := self.whole_network(name)) is None:
+            return None
+        graph = network.graph
         giant = jaxnet.largest_component(graph.without_self_loops())
         nodes = giant.node_mask.nonzero()[0].tolist()
         return jaxnet.as_graph(giant.to_scipy()[nodes][:, nodes])

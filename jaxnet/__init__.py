@@ -9,6 +9,7 @@ from jaxnet.centrality.katz import katz_centrality
 from jaxnet.centrality.non_backtracking import non_backtracking_centrality
 from jaxnet.centrality.pagerank import pagerank
 from jaxnet.centrality.random_walk import random_walk_centrality
+from jaxnet.communities.tiers import erdos_communities
 from jaxnet.core.checks import ConvergenceError
 from jaxnet.dynamics.epidemics.curves import Curves, sir_curves
 from jaxnet.dynamics.epidemics.sir import Epidemic, mean_infection_time, simulate_sir
@@ -33,6 +34,10 @@ from jaxnet.graph.structure import connected_components, degrees, largest_compon
 from jaxnet.io.convert import as_network
 from jaxnet.io.network import Network
 from jaxnet.io.read import read_graph
+from jaxnet.links.metrics import auc, hits_at, mean_reciprocal_rank
+from jaxnet.links.model import LinkModel, fit_link_model
+from jaxnet.links.scores import link_scores
+from jaxnet.links.split import Split, split_edges
 from jaxnet.plots.network import draw
 from jaxnet.proximity.communicability import communicability
 from jaxnet.proximity.correlation import cosine_similarity, pearson_similarity
@@ -42,6 +47,12 @@ from jaxnet.proximity.hops import hop_distances
 from jaxnet.proximity.katz import katz_similarity
 from jaxnet.proximity.laplacian import laplacian_pinv, mean_first_passage_time, resistance_distance
 from jaxnet.proximity.lhn import lhn_similarity
+from jaxnet.proximity.neighbourhood import (
+    adamic_adar,
+    common_neighbors,
+    jaccard_similarity,
+    resource_allocation,
+)
 from jaxnet.proximity.pagerank import personalized_pagerank
 from jaxnet.proximity.self_consistent import self_consistent_erdos_numbers
 from jaxnet.proximity.simrank import simrank
@@ -66,20 +77,25 @@ __all__ = [
     "Epidemic",
     "FailedReplicatesWarning",
     "Graph",
+    "LinkModel",
     "Nearest",
     "Network",
     "NonFiniteResultsWarning",
     "Searches",
     "Solution",
+    "Split",
     "__version__",
+    "adamic_adar",
     "allow_refusals",
     "as_graph",
     "as_network",
+    "auc",
     "barabasi_albert",
     "best_new_edges",
     "betweenness_centrality",
     "block_means",
     "clustering",
+    "common_neighbors",
     "communicability",
     "configuration_model",
     "connected_components",
@@ -91,15 +107,19 @@ __all__ = [
     "edge_effects",
     "eigenvector_centrality",
     "erdos_centrality",
+    "erdos_communities",
     "erdos_mean_field",
     "erdos_numbers",
     "erdos_renyi",
     "euclidean_distance",
+    "fit_link_model",
     "fit_power_law",
     "grid_graph",
+    "hits_at",
     "hop_distances",
     "importance",
     "importance_centrality",
+    "jaccard_similarity",
     "katz_centrality",
     "katz_similarity",
     "kirchhoff_index",
@@ -107,9 +127,11 @@ __all__ = [
     "largest_component",
     "lfr_benchmark",
     "lhn_similarity",
+    "link_scores",
     "mean_first_passage_time",
     "mean_infection_time",
     "mean_proximity",
+    "mean_reciprocal_rank",
     "nearest",
     "non_backtracking_centrality",
     "null_test",
@@ -124,6 +146,7 @@ __all__ = [
     "read_graph",
     "resistance_distance",
     "resistance_embedding",
+    "resource_allocation",
     "rewire",
     "search",
     "search_guidance",
@@ -133,6 +156,7 @@ __all__ = [
     "sir_curves",
     "solve_erdos_numbers",
     "spectral_radius",
+    "split_edges",
     "stack",
     "stochastic_block_model",
     "stochastic_block_model_log_prob",

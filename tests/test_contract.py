@@ -99,6 +99,7 @@ CORE = {"katz_similarity", "erdos_numbers", "resistance_distance", "pagerank"}
 TAKE_TOL = {case.name for case in MEASURES if case.keyword == "tol"}
 TESTED_ELSEWHERE = {"largest_component", "solve_erdos_numbers", "stochastic_block_model_log_prob"}
 TESTED_ELSEWHERE |= {"potentials", "kirchhoff_index", "edge_effects", "best_new_edges"}
+TESTED_ELSEWHERE |= {"erdos_communities"}
 
 
 def each(measures, quick=None):

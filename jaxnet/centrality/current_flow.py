@@ -81,6 +81,8 @@ def _current_flow(adjacency: Adjacency, *, normalized: bool) -> tuple[Array, lis
     weakly_cut = jnp.maximum(rounding**2, at_nodes) > MOST_CANCELLATION
     totals = hand_over(_throughput_by_tree, weakly_cut, totals, edges, labels)
     totals = differentiable_in_float64(at_nodes, totals)
+    # No current passes a leaf, and rounding there would look like a signal beside 0.
+    totals -= lax.stop_gradient(jnp.where((scaled.dense() > 0).sum(axis=1) > 1, 0, totals))
     scores = per_pair(totals, adjacency) if normalized else totals / 2
     return scores, [none_lost, precise]
 

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from jaxnet.cli.cache import keep_compiled_programs
-from jaxnet.cli.commands import centrality, info, proximity, search, sweep
+from jaxnet.cli.commands import centrality, communities, info, links, proximity, search, sweep
 from jaxnet.cli.devices import show_only_warnings_of_jax
 from jaxnet.cli.interrupts import ending_on_interrupt
 from jaxnet.cli.output import explain, notify, show_warning
@@ -29,7 +29,15 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[centrality.centrality, info.info, proximity.proximity, search.search, sweep.sweep],
+    commands=[
+        centrality.centrality,
+        communities.communities,
+        info.info,
+        links.links,
+        proximity.proximity,
+        search.search,
+        sweep.sweep,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="jaxnet")

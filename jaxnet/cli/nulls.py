@@ -42,14 +42,15 @@ def against_null(
         progress=progress.reach,
         **options,
     )
-    z, p = test["z"].values, test["p"].values
+    z, p, worked = (test[name].values for name in ("z", "p", "copies"))
     adjusted, known = np.full(p.size, np.nan), ~np.isnan(p)
     adjusted[known] = false_discovery_control(p[known])
     if ((p == 1) & (test["std"].values == 0)).all():
         notify(f"{computation.name} is the same in every copy, so it has no z")
-    elif (adjusted[p <= 2 / (test["copies"].values + 1)] > LEVEL).any():
+    elif (adjusted[(p < 1) & (p <= 2 / (worked + 1))] > LEVEL).any():
+        enough = math.ceil(2 * p.size / LEVEL * null.copies / worked.max())
         notify(
             f"by {computation.name} some nodes lie beyond all copies, but those are too few for an "
-            f"adjusted p of {LEVEL}; --null {math.ceil(2 * p.size / LEVEL)} would be enough"
+            f"adjusted p of {LEVEL}; --null {enough} would be enough"
         )
     return {"z": z, "p": p, "p_adjusted": adjusted}

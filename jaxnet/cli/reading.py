@@ -1,13 +1,15 @@
 """What the commands on a network file share: the options that say how to read it."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 import jax
+import numpy as np
 
 import jaxnet
 from jaxnet.cli.choice_lists import ListingCommand
@@ -55,6 +57,18 @@ def network_command(function: Callable[..., None]) -> click.Command:
     largest = click.Option(["--largest-component"], is_flag=True, help="Leave out all other nodes.")
     command.params += [largest, *READING_OPTIONS]
     return command
+
+
+@contextmanager
+def undirected_in_float32(network: Network, subject: str) -> Iterator[jaxnet.Graph]:
+    """For a command whose result has no digits to gain from float64, which takes twice the time."""
+    graph = network.graph
+    if graph.directed:
+        notify(f"{subject} an undirected graph: each pair keeps the larger of its two weights")
+        graph = graph.to_undirected()
+    weights = np.asarray(graph.weights)
+    with jax.enable_x64(False):
+        yield graph.with_weights(weights / (weights.max(initial=0) or 1))
 
 
 def _largest_component(network: Network) -> Network:

@@ -21,7 +21,7 @@ def fold_ragged(step: Step[State], state: State, lengths: Int[Array, " lists"], 
     The time follows the sum of the lengths, which may pass 32 bits.
     """
     count, places = lengths.size, jnp.arange(size, dtype=jnp.int32)
-    window = min(count, size)
+    window = min(count, size // 2)
     padded = jnp.pad(lengths, (0, window))
 
     def advance(loop: tuple[Array, Array, State]) -> tuple[Array, Array, State]:

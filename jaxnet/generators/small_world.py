@@ -6,8 +6,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
-from jaxtyping import Float
+from jax import Array, lax
+from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.arguments import as_count, as_key, as_number
 from jaxnet.core.checks import enforce, require, spoil
@@ -17,6 +17,8 @@ from jaxnet.generators.capacity import check_capacity, simple_graph
 from jaxnet.graph.arc_sorting import first_of_repeats
 from jaxnet.graph.container import Graph
 from jaxnet.graph.slots import pad_end
+
+Nodes = Int[Array, " edges"]
 
 TRIES_PER_NODE = 20
 """After so many, a free partner has been missed with a probability of 2e-9."""
@@ -60,14 +62,41 @@ def watts_strogatz(
 def _move_ends(
     key: Array, probability: Float[Array, ""], size: int, reach: int, capacity: int
 ) -> Graph:
-    """All edges draw at once, and again if an earlier one is in the way, which is as if in turn."""
     slots = jnp.arange(size * reach, dtype=jnp.int32)
     senders = slots % size
     on_ring = (senders + 1 + slots // size) % size
     choice_key, key = jax.random.split(key)
     # A float would round small probabilities to multiples of 1e-7.
     bits = jax.random.bits(choice_key, slots.shape, jnp.uint32) >> 1
-    moves = (bits < (probability * 2.0**31).astype(jnp.uint32)) & (2 * reach + 1 < size)
+    moves = bits < (probability * 2.0**31).astype(jnp.uint32)
+
+    move = _in_turn if 8 * reach > 3 * size else _at_once
+    receivers, spare = move(key, senders, on_ring, moves, size), capacity - slots.size
+    return simple_graph(pad_end(senders, spare, size), pad_end(receivers, spare, size), size)
+
+
+def _in_turn(
+    key: Array, senders: Nodes, on_ring: Nodes, moves: Bool[Array, " edges"], size: int
+) -> Nodes:
+    """With few free partners, a draw among all nodes would seldom find one."""
+
+    def move(taken: Array, edge: tuple[Array, Array, Array, Array]) -> tuple[Array, Array]:
+        sender, old, moves, key = edge
+        free = jnp.cumsum(~taken[sender], dtype=jnp.int32)
+        rank = jax.random.randint(key, (), 0, free[-1], jnp.int32)
+        new = jnp.where(moves & (free[-1] > 0), (free <= rank).sum(dtype=jnp.int32), old)
+        rows, columns = jnp.stack([sender, old, sender, new]), jnp.stack([old, sender, new, sender])
+        return taken.at[rows, columns].set((new == old) | (jnp.arange(4) >= 2)), new
+
+    taken = jnp.eye(size, dtype=bool).at[senders, on_ring].set(True).at[on_ring, senders].set(True)
+    return lax.scan(move, taken, (senders, on_ring, moves, jax.random.split(key, moves.size)))[1]
+
+
+def _at_once(
+    key: Array, senders: Nodes, on_ring: Nodes, moves: Bool[Array, " edges"], size: int
+) -> Nodes:
+    """All edges draw at once, and again if an earlier one is in the way, which is as if in turn."""
+    slots, reach = jnp.arange(moves.size, dtype=jnp.int32), moves.size // size
 
     def is_held_by_ring(receivers: Array) -> Array:
         ahead = (receivers - senders) % size
@@ -88,6 +117,4 @@ def _move_ends(
         return number + 1, tries, receivers, moves & ~first_of_repeats(*ends, fits)
 
     start = (jnp.int32(0), jnp.zeros_like(slots), on_ring, moves)
-    _, _, receivers, _ = while_any(lambda state: state[3].any(), draw_again, start)
-    spare = capacity - slots.size
-    return simple_graph(pad_end(senders, spare, size), pad_end(receivers, spare, size), size)
+    return while_any(lambda state: state[3].any(), draw_again, start)[2]

@@ -15,6 +15,7 @@ from jaxnet.core.notices import warn
 from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.graph.attributes import WEIGHT_NAMES, find_name
 from jaxnet.graph.container import Graph
+from jaxnet.graph.labelled import LabelledGraph, with_node_labels
 from jaxnet.graph.slots import pad_end, to_device
 from jaxnet.graph.square import as_square_matrix, table_labels
 
@@ -47,7 +48,7 @@ def graph_or_matrix(source: GraphLike, *, round_up: bool = False) -> Any:
     With `round_up`, converted graphs of similar size get one capacity, and so one compilation.
     """
     if isinstance(source, Graph):
-        return source
+        return with_node_labels(source, None) if isinstance(source, LabelledGraph) else source
     if _holds_graph(source):
         return source.graph
     if _is_networkx(source):
@@ -71,7 +72,7 @@ def node_labels(source: GraphLike) -> Sequence[Hashable] | None:
     """What `source` calls its nodes, in the order of their numbers, if it has names for them."""
     if _is_networkx(source):
         return list(source)
-    if _holds_graph(source):
+    if _holds_graph(source) or isinstance(source, LabelledGraph):
         return getattr(source, "labels", None)
     return table_labels(source)
 

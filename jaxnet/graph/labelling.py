@@ -87,6 +87,13 @@ def is_first(labels: Int[Array, " nodes"]) -> Bool[Array, " nodes"]:
     return labels == jnp.arange(labels.size, dtype=jnp.int32)
 
 
+def numbered(labels: Int[Array, " nodes"], exists: Bool[Array, " nodes"]) -> Int[Array, " nodes"]:
+    """0, 1, 2, ... in the order of the groups' first nodes, and then those of the masked nodes."""
+    count = jnp.cumsum(exists & is_first(labels), dtype=jnp.int32)
+    numbers = jnp.where(exists, count, count[-1] + jnp.cumsum(~exists, dtype=jnp.int32)) - 1
+    return take(numbers, labels)
+
+
 def leads_to(
     adjacency: Adjacency, goals: Bool[Array, "nodes nodes"], *, avoid_diagonal: bool = False
 ) -> Bool[Array, "nodes nodes"]:

@@ -92,6 +92,11 @@ class Input:
         return self
 
     @property
+    def graph(self) -> Any:
+        """As other measures take it, with no need to convert it again."""
+        return self.source if isinstance(self.source, Graph) else self.source.weights
+
+    @property
     def is_symmetric(self) -> bool:
         """Whether that is known before a kernel runs."""
         return not self.source.directed if isinstance(self.source, Graph) else self.source.symmetric

@@ -1,4 +1,7 @@
-"""Sums over the neighbours that two nodes have in common, at the cost of the shorter list."""
+"""Sums over the neighbours that nodes have in common, in time that follows their lists."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -8,50 +11,112 @@ from jaxnet.core.hardware import tuned
 from jaxnet.core.indexing import IN_BOUNDS, take
 from jaxnet.core.lockstep import batch_max
 from jaxnet.core.precision import wide_types
-from jaxnet.core.ragged import fold_ragged
-from jaxnet.graph.adjacency import Arcs
+from jaxnet.core.ragged import Step, fold_ragged
+from jaxnet.core.sorting import order_by_counting
+from jaxnet.graph.adjacency import Adjacency, Arcs, Matrix
+
+CROWDED = 64
 
 
-def sum_over_common(
-    links: Arcs,
-    first: Int[Array, " pairs"],
-    second: Int[Array, " pairs"],
-    values: Float[Array, " nodes"],
-    wanted: Bool[Array, " pairs"],
-) -> Float[Array, " pairs"]:
-    """Σ A[i, z] · A[j, z] · values[z] for each `wanted` pair (i, j), with no derivative.
+def is_crowded(adjacency: Adjacency) -> bool:
+    """Whether it has slots for so many pairs that a product of matrices beats the lists."""
+    return (
+        isinstance(adjacency, Matrix) or CROWDED * adjacency.weights.size >= adjacency.num_nodes**2
+    )
 
-    `links` must come from `sorted_arcs`. Each neighbour of one node is sought among the other's.
-    """
-    links, values = lax.stop_gradient((links, values))
-    present = links.weights > 0
-    degrees = links.sum_by_sender(present.astype(jnp.int32))
-    stops = jnp.cumsum(degrees, dtype=jnp.int32)
-    starts = stops - degrees
-    places = jnp.where(present, jnp.cumsum(present, dtype=jnp.int32) - 1, present.size)
-    ends, weights = (jnp.zeros_like(x).at[places].set(x) for x in (links.receivers, links.weights))
-    is_shorter = take(degrees, first) <= take(degrees, second)
-    short, long = jnp.where(is_shorter, first, second), jnp.where(is_shorter, second, first)
-    lengths = jnp.where(wanted, take(degrees, short), 0)
-    halvings = batch_max(32 - lax.clz(degrees.max()))
 
-    def add(sums: Array, pairs: Array, ranks: Array, is_real: Array) -> Array:
-        own = jnp.where(is_real, take(starts, take(short, pairs)) + ranks, 0)
-        sought, other = take(ends, own), take(long, pairs)
-        last = jnp.maximum(take(stops, other) - 1, 0)
+class NeighbourLists(NamedTuple):
+    """The sorted neighbours of each node, one list after another."""
 
-        def halve(step: Array, found: Array) -> Array:
-            probe = jnp.minimum(found + (1 << halvings - 1 - step), last)
-            return jnp.where(take(ends, probe) <= sought, probe, found)
+    starts: Int[Array, " nodes"]
+    degrees: Int[Array, " nodes"]
+    owners: Int[Array, " arcs"]
+    ends: Int[Array, " arcs"]
 
-        found = lax.fori_loop(jnp.int32(0), halvings, halve, jnp.minimum(take(starts, other), last))
-        terms = take(weights, own) * take(weights, found) * take(values, sought)
-        terms = jnp.where(is_real & (take(ends, found) == sought), terms, 0)
-        return sums.at[pairs].add(terms.astype(sums.dtype), **IN_BOUNDS)
+    @classmethod
+    def of(cls, adjacency: Adjacency) -> "NeighbourLists":
+        size, present = adjacency.num_nodes, adjacency.weights.ravel() > 0
+        owners, ends = (nodes.ravel().astype(jnp.int32) for nodes in adjacency.ends)
+        if isinstance(adjacency, Arcs):
+            order = order_by_counting(ends, size)
+            order = take(
+                order, order_by_counting(take(jnp.where(present, owners, size), order), size + 1)
+            )
+            owners, ends, present = (take(part, order) for part in (owners, ends, present))
+            present &= jnp.pad(
+                (owners[1:] != owners[:-1]) | (ends[1:] != ends[:-1]), (1, 0), constant_values=True
+            )
+        degrees = jnp.zeros(size, jnp.int32).at[owners].add(present.astype(jnp.int32), **IN_BOUNDS)
+        places = jnp.where(present, jnp.cumsum(present, dtype=jnp.int32) - 1, present.size)
+        owners, ends = (jnp.zeros_like(part).at[places].set(part) for part in (owners, ends))
+        return cls(jnp.cumsum(degrees, dtype=jnp.int32) - degrees, degrees, owners, ends)
+
+    @property
+    def in_use(self) -> Bool[Array, " arcs"]:
+        return jnp.arange(self.ends.size, dtype=jnp.int32) < self.starts[-1] + self.degrees[-1]
+
+    def find(self, owners: Array, sought: Array) -> tuple[Int[Array, " k"], Bool[Array, " k"]]:
+        """The place of each node in the list of its owner, and whether it is there at all."""
+        starts, degrees = take(self.starts, owners), take(self.degrees, owners)
+        last = jnp.maximum(starts + degrees - 1, 0)
+        halvings = batch_max(32 - lax.clz(degrees.max()))
+
+        def halve(stride: Array, found: Array) -> Array:
+            probe = jnp.minimum(found + stride, last)
+            return found + stride * (take(self.ends, probe) <= sought).astype(jnp.int32)
+
+        state = (1 << halvings >> 1, starts)
+        found = lax.while_loop(lambda x: x[0] > 0, lambda x: (x[0] >> 1, halve(*x)), state)[1]
+        found = jnp.minimum(found, last)
+        return found, (degrees > 0) & (take(self.ends, found) == sought)
+
+    def sum_over_common(
+        self,
+        first: Int[Array, " pairs"],
+        second: Int[Array, " pairs"],
+        term: Callable[[Array, Array], Array],
+        dtype: Any,
+        wanted: Any = True,
+    ) -> Float[Array, " pairs"]:
+        """For each pair, the sum of `term` of a common neighbour's places in the two lists.
+
+        Each node of the shorter list is sought in the longer, so a hub costs only a logarithm.
+        """
+        is_shorter = take(self.degrees, first) <= take(self.degrees, second)
+        short, long = jnp.where(is_shorter, first, second), jnp.where(is_shorter, second, first)
+        starts = take(self.starts, short)
+
+        def add(sums: Array, pairs: Array, ranks: Array, is_real: Array) -> Array:
+            own = jnp.where(is_real, take(starts, pairs) + ranks, 0)
+            other, is_common = self.find(take(long, pairs), take(self.ends, own))
+            terms = jnp.where(is_real & is_common, term(own, other), 0)
+            return sums.at[pairs].add(terms.astype(sums.dtype), **IN_BOUNDS)
+
+        return _add_up(add, first.shape, jnp.where(wanted, take(self.degrees, short), 0), dtype)
+
+    def sum_over_two_steps(
+        self, nodes: Int[Array, " rows"], values: Float[Array, " nodes"]
+    ) -> Float[Array, "rows nodes"]:
+        """Entry [r, j] adds up the `values` of the nodes between `nodes[r]` and j."""
+        count, size = nodes.size, self.degrees.size
+        rows = jnp.full(size, count, jnp.int32).at[nodes].min(jnp.arange(count, dtype=jnp.int32))
+        own_rows = jnp.where(self.in_use, take(rows, self.owners), count)
+
+        def add(sums: Array, arcs: Array, ranks: Array, is_real: Array) -> Array:
+            between = take(self.ends, arcs)
+            ends = take(self.ends, jnp.where(is_real, take(self.starts, between) + ranks, 0))
+            terms = take(values, between).astype(sums.dtype)
+            return sums.at[jnp.where(is_real, take(own_rows, arcs), count), ends].add(terms)
+
+        lengths = jnp.where(own_rows < count, take(self.degrees, self.ends), 0)
+        return take(_add_up(add, (count, size), lengths, values.dtype), take(rows, nodes))
+
+
+def _add_up(add: Step[Array], shape: tuple[int, ...], lengths: Array, dtype: Any) -> Array:
+    """In float64, since two hubs may share a million neighbours."""
 
     def run(size: int) -> Array:
         with wide_types():
-            zeros = jnp.zeros(first.size, jnp.float64)
-            return fold_ragged(add, zeros, lengths, size).astype(values.dtype)
+            return fold_ragged(add, jnp.zeros(shape, jnp.float64), lengths, size).astype(dtype)
 
-    return tuned(lambda tuning: min(4 * max(first.size, 64), tuning.block_entries // 4), run)
+    return tuned(lambda tuning: min(4 * max(lengths.size, 64), tuning.block_entries // 4), run)

@@ -7,13 +7,12 @@ from jax import Array
 from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.checks import Check, spoil
-from jaxnet.core.indexing import take
 from jaxnet.graph.adjacency import Adjacency, strengths
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike, as_graph
 from jaxnet.graph.labelling import (
-    is_first,
     leads_to,
+    numbered,
     strong_labels,
     sum_by_label,
     together,
@@ -78,10 +77,7 @@ def _degrees(adjacency: Adjacency, *, weighted: bool) -> tuple[Array, list[Check
 
 def _components(adjacency: Adjacency, *, strong: bool) -> tuple[Array, list[Check]]:
     labels = strong_labels(adjacency) if strong else weak_labels(adjacency)
-    exists = adjacency.node_mask
-    count = jnp.cumsum(exists & is_first(labels), dtype=jnp.int32)
-    numbers = jnp.where(exists, count, count[-1] + jnp.cumsum(~exists, dtype=jnp.int32)) - 1
-    return take(numbers, labels), []
+    return numbered(labels, adjacency.node_mask), []
 
 
 def _in_largest_component(adjacency: Adjacency, *, strong: bool) -> tuple[Array, list[Check]]:

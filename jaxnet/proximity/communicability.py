@@ -86,6 +86,7 @@ _COMMUNICABILITY = declare(
         cost=dense_algebra,
         large_is_close=True,
         unreached=0.0,
+        fades=True,
         reverses=True,
         whole=_whole,
         rows=_rows,

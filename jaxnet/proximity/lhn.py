@@ -111,6 +111,7 @@ _LHN = declare(
         cost=dense_algebra,
         large_is_close=True,
         unreached=0.0,
+        fades=True,
         symmetric=True,
         run=_run,
         whole=_whole,

@@ -122,6 +122,7 @@ _PAGERANK = declare(
         cost=dense_algebra,
         large_is_close=True,
         unreached=0.0,
+        fades=True,
         run=_run,
         whole=_whole,
         rows=_rows,

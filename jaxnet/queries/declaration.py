@@ -64,6 +64,8 @@ class PairMeasure(Measure):
     """Whether reversing the arcs transposes the matrix."""
     row_is_target: bool = False
     """Whether entry [i, j] is about the way from j to i."""
+    fades: bool = False
+    """Whether the entry of two nodes that a path joins is 0 only by underflow."""
     rows_need_diagonal: bool = False
     """Whether whole rows start with work for all nodes, so that few, large calls are best."""
     run: Callable[..., Any] = lambda request: request.evaluate()
@@ -73,6 +75,8 @@ class PairMeasure(Measure):
     """A kernel that prepares the graph once, and returns a solver for blocks of rows."""
     columns: Kernel[RowSolver] | None = None
     """The same for the transposed matrix, unless that is `symmetric` or `reverses`."""
+    pairs: Kernel[Array] | None = None
+    """A quicker way to single entries than by their rows. It takes the two lists of nodes first."""
     means: Kernel[Array] | None = None
     """A quicker way to `means_of_rows`. It takes the labels and the number of blocks first."""
 

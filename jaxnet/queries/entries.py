@@ -65,7 +65,7 @@ def _pairs_request(measure: PairMeasure, given: Input, pairs: Any) -> Request:
     most_rows, ends = min(max(rows.size, 1), given.num_nodes), (rows, columns)
     if transposed := measure.rows_need_diagonal and not measure.symmetric:
         rows, columns = columns, rows
-    if not is_traced((rows, columns)):
+    if not (is_traced((rows, columns)) or measure.pairs):
         if not transposed:
             symmetric = measure.symmetric or (measure.reverses and given.is_symmetric)
             rows, columns, transposed = _with_fewest_rows(*ends, symmetric, measure.has_columns)

@@ -78,6 +78,37 @@ class PairMatrix:
         result: Result = jax.tree.map(lambda x: wanted.arrange(jnp.moveaxis(x, 0, -2)), kept)
         return result
 
+    def fold_rows(
+        self,
+        step: Callable[[Result, Int[Array, " block"], Bool[Array, " block"], Array], Result],
+        state: Result,
+        rows: Int[Array, " rows"],
+    ) -> Result:
+        """`step(state, nodes, counts, block)` for blocks of rows. Rows past the last do not count."""
+        size = self.adjacency.num_nodes
+        solve = self._solver(False, rows.size)
+
+        @jax.jit
+        def advance(state: Result, rows: Array) -> tuple[Result, list[Check]]:
+            nodes = jnp.where(rows < size, rows, rows[0] % size)
+            block, checks = solve(nodes)
+            return step(state, nodes, rows < size, block), [first_failure(x) for x in checks]
+
+        def fold(before: Any, _: Array, rows: Array) -> tuple[Result, list[Check]]:
+            state, checks = advance(before[0], rows)
+            return state, [first_failure(*both) for both in zip(before[1], checks, strict=True)]
+
+        def run(width: int) -> Any:
+            padded = jnp.pad(rows, (0, -rows.size % width), constant_values=size)
+            _, shapes = advance.eval_shape(state, padded[:width])
+            passing = jax.tree.map(lambda x: jnp.ones(x.shape, x.dtype), shapes)
+            return fold_blocks(fold, (state, passing), padded, width)
+
+        result: Result
+        result, checks = self._in_blocks(run, rows)
+        self.checks += checks
+        return result
+
     def at(
         self,
         rows: Int[Array, " pairs"],
@@ -87,6 +118,10 @@ class PairMatrix:
         transposed: bool,
     ) -> Float[Array, "... pairs"]:
         """Single entries. A row is solved once, and there are at most `most_rows` distinct ones."""
+        if self.measure.pairs:
+            values, checks = self.measure.pairs(self.adjacency, rows, columns, *self.arrays)
+            self.checks += checks
+            return values
         is_open = self._may_be_in_reach(rows, columns)
         is_wanted = jnp.zeros(self.adjacency.num_nodes, bool).at[rows].max(is_open)
         counts = jnp.cumsum(is_wanted, dtype=jnp.int32)

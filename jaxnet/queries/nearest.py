@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.arguments import as_count
 from jaxnet.core.checks import check_finite
@@ -80,7 +80,6 @@ def _nearest(
     measure, adjacency = matrix.measure, matrix.adjacency
     everyone = jnp.arange(adjacency.num_nodes, dtype=jnp.int32)
     links, components = merged(adjacency), weak_labels(adjacency)
-    sign, farthest = 1 if measure.large_is_close else -1, matrix.farthest
 
     def closest(nodes: Array, block: Array) -> tuple[Array, Array]:
         allowed = everyone[None, :] != nodes[:, None]
@@ -88,13 +87,7 @@ def _nearest(
             allowed &= components[None, :] == components[nodes][:, None]
         if unlinked:
             allowed &= rows_of(links, nodes) == 0
-        block = jnp.where(jnp.broadcast_to(allowed, block.shape), block, farthest)
-        spare = [(0, 0)] * (block.ndim - 1) + [(0, max(0, k - everyone.size))]
-        block = jnp.pad(block, spare, constant_values=farthest)
-        _, others = lax.top_k(sign * lax.stop_gradient(block), k)
-        values = jnp.take_along_axis(block, others, axis=-1)
-        is_spare = values == farthest
-        return jnp.where(is_spare, -1, others), jnp.where(is_spare, farthest, values)
+        return best_of_rows(block, allowed, k, matrix.farthest, measure.large_is_close)
 
     nodes, values = matrix.reduce_rows(closest, rows)
     rows = jnp.broadcast_to(everyone if rows is None else rows, nodes.shape[:-1])
@@ -102,3 +95,19 @@ def _nearest(
         values = jnp.exp(values)
         matrix.checks.append(check_finite(values, "the similarity overflows; pass log=True"))
     return Nearest(nodes, values, rows)
+
+
+def best_of_rows(
+    block: Float[Array, "... rows nodes"],
+    allowed: Bool[Array, "rows nodes"],
+    k: int,
+    farthest: float,
+    large_is_close: bool,
+) -> tuple[Int[Array, "... rows k"], Float[Array, "... rows k"]]:
+    block = jnp.where(jnp.broadcast_to(allowed, block.shape), block, farthest)
+    spare = [(0, 0)] * (block.ndim - 1) + [(0, max(0, k - block.shape[-1]))]
+    block = jnp.pad(block, spare, constant_values=farthest)
+    _, others = lax.top_k((1 if large_is_close else -1) * lax.stop_gradient(block), k)
+    values = jnp.take_along_axis(block, others, axis=-1)
+    is_spare = values == farthest
+    return jnp.where(is_spare, -1, others), jnp.where(is_spare, farthest, values)

@@ -81,6 +81,13 @@ def own_parameters(function: Callable[..., Any]) -> dict[str, Any]:
     }
 
 
+def ranking_parameters(measure: PairMeasure, given: dict[str, Any]) -> dict[str, Any]:
+    """For a caller that wants only an order: defaults if none are given, and logarithms."""
+    if all(given.get(name) is None for name in measure.parameters):
+        given = {**given, **measure.defaults}
+    return given | {"log": True} if "log" in own_parameters(measure.function) else given
+
+
 def find_measure(function: Any, parameters: dict[str, Any]) -> tuple[PairMeasure, dict[str, Any]]:
     """The declaration of a public function, and its parameters with their defaults."""
     if isinstance(function, partial) and not function.args:

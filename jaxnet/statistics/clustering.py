@@ -1,6 +1,5 @@
 """How often the neighbours of a node are linked to each other."""
 
-from dataclasses import replace
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -8,15 +7,13 @@ from jaxtyping import Float
 
 from jaxnet.core.arithmetic import divide
 from jaxnet.core.checks import Check
+from jaxnet.core.indexing import take
 from jaxnet.core.precision import matmul
-from jaxnet.graph.adjacency import Adjacency, Arcs, Matrix, reweighted, strengths, without_loops
+from jaxnet.core.segments import segment_sum
+from jaxnet.graph.adjacency import Adjacency, Arcs, Matrix, without_loops
 from jaxnet.graph.convert import GraphLike
-from jaxnet.graph.hops import unweighted
 from jaxnet.graph.measure import Input
-from jaxnet.graph.overlap import sum_over_common
-
-DENSE_SHARE = 64
-"""With a slot for one in so many pairs, a product of matrices is quicker than the lists."""
+from jaxnet.graph.overlap import NeighbourLists, is_crowded
 
 
 def clustering(graph: GraphLike) -> Float[Array, "*batch nodes"]:
@@ -36,22 +33,37 @@ def clustering(graph: GraphLike) -> Float[Array, "*batch nodes"]:
 
 def _clustering(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     """With S = (A + Aᵀ)/2, the closed walks S³[i, i] over the most that there could be."""
-    adjacency = without_loops(lax.stop_gradient(adjacency))
-    links: Adjacency
-    if (
-        isinstance(adjacency, Arcs)
-        and DENSE_SHARE * adjacency.weights.size < adjacency.num_nodes**2
-    ):
-        links = unweighted(adjacency)
-        links = links if links.symmetric else links.symmetrized()[0].sorted_arcs()
-        # An edge is looked at from one end, and counts for both.
-        counts = (links.weights > 0) & (links.senders < links.receivers)
-        ones = jnp.ones(links.num_nodes, links.weights.dtype)
-        closed = links.weights * sum_over_common(links, *links.ends, ones, wanted=counts)
-        halves = replace(links, weights=closed, symmetric=False)
-        closed = strengths(halves) + strengths(halves.transposed())
-    else:
-        links, _ = Matrix(jnp.sign(adjacency.dense()), symmetric=False).symmetrized()
-        closed = (matmul(links.weights, links.weights) * links.weights).sum(axis=1)
-    possible = strengths(links) ** 2 - strengths(reweighted(links, links.weights**2))
-    return divide(closed, possible), []
+    links = without_loops(lax.stop_gradient(adjacency))
+    if isinstance(links, Arcs) and not is_crowded(links):
+        return clustering_of(*_both_ways(links)), []
+    shares = Matrix(jnp.sign(links.dense()), symmetric=False).symmetrized()[0].weights
+    closed = (matmul(shares, shares) * shares).sum(axis=1)
+    return divide(closed, shares.sum(axis=1) ** 2 - (shares**2).sum(axis=1)), []
+
+
+def _both_ways(links: Arcs) -> tuple[NeighbourLists, Float[Array, " arcs"]]:
+    """The neighbours in either direction, and for each place in their lists its entry of S."""
+    lists = arcs = NeighbourLists.of(links)
+    if links.symmetric:
+        return lists, lists.in_use.astype(links.weights.dtype)
+    senders, receivers = jnp.append(*links.ends), jnp.append(*links.ends[::-1])
+    lists = NeighbourLists.of(
+        Arcs(senders, receivers, jnp.tile(links.weights, 2), links.node_mask, True)
+    )
+    is_mutual = arcs.find(lists.owners, lists.ends)[1] & arcs.find(lists.ends, lists.owners)[1]
+    return lists, jnp.where(lists.in_use, jnp.where(is_mutual, 1, 0.5), 0).astype(
+        links.weights.dtype
+    )
+
+
+def clustering_of(lists: NeighbourLists, shares: Float[Array, " arcs"]) -> Float[Array, " nodes"]:
+    def total(values: Array, nodes: Array = lists.owners) -> Array:
+        return segment_sum(values, nodes, lists.degrees.size)
+
+    def both(own: Array, other: Array) -> Array:
+        return take(shares, own) * take(shares, other)
+
+    # An edge is looked at from one end, and counts for both.
+    wanted = lists.owners < lists.ends
+    closed = shares * lists.sum_over_common(lists.owners, lists.ends, both, shares.dtype, wanted)
+    return divide(total(closed) + total(closed, lists.ends), total(shares) ** 2 - total(shares**2))

@@ -1,6 +1,7 @@
 """`null_test`: a network against randomised copies of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,15 +10,17 @@ import numpy as np
 from jax import Array, lax
 
 from jaxnet.core.arguments import as_count
-from jaxnet.core.checks import Check, enforce
+from jaxnet.core.checks import Check
 from jaxnet.core.hashing import hash_pairs
 from jaxnet.core.notices import warn
 from jaxnet.generators.rewiring.rewire import rewire
 from jaxnet.graph.adjacency import Adjacency
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike, as_graph, node_labels
+from jaxnet.graph.labelled import with_node_labels
 from jaxnet.graph.measure import Input
-from jaxnet.graph.naming import select_nodes
+from jaxnet.graph.naming import as_label, select_nodes
+from jaxnet.io.labelled import NODE
 from jaxnet.statistics.significance import significance
 from jaxnet.sweeps.grid import GRAPH, REPLICATE
 from jaxnet.sweeps.node_labels import NODE_AXES, label_coordinates, labels_of
@@ -54,12 +57,12 @@ def null_test(
         dims: Names for the axes of the measure. By default those with an entry for each node are
             `node` and `other`, so name them yourself if the values are sorted.
         seed, out, jit, progress: As for `sweep`.
-        parameters: For the measure. `rows`, `columns` and `pairs` may name nodes by label.
+        parameters: For the measure, which can name the nodes of a copy by their labels too.
 
     Returns:
         For each entry the `observed` value, the `mean` and `std` of the copies, `z`, and `p`: twice
         the share of the copies and the graph itself that are at least as far out on its side.
-        Values that differ by rounding are ties. `z` is NaN where all values tie or some copies
+        Values within a relative 1e-5 are ties. `z` is NaN where all values tie or some copies
         give infinity. The coordinate `copies` counts those that gave a number.
 
     >>> import jaxnet, networkx
@@ -73,14 +76,22 @@ def null_test(
     replicates, real = as_count(replicates, "replicates", minimum=2), as_graph(graph)
     if real.ndim:
         raise ValueError("null_test takes one graph, not a batch")
-    parameters = _with_numbered_nodes(parameters, graph, real.num_nodes)
-    observed = _as_values(measure(real, **parameters))
-    names, nodes = _name_axes(observed.shape, real.num_nodes, parameters, dims)
+    labels = node_labels(graph)
+
+    def measured(graph: Graph) -> Any:
+        return _as_array(measure(with_node_labels(graph, labels), **parameters), real.num_nodes)
 
     def null_trial(key: Array, graph: Graph) -> dict[str, Any]:
-        copy = as_graph(null(key, graph))
-        return {"value": measure(copy, **parameters), "checksum": Input(copy).evaluate(_checksum)}
+        copy = _as_copy(null(key, graph), real)
+        return {"value": measured(copy), "checksum": Input(copy).evaluate(_checksum)}
 
+    try:
+        observed = np.asarray(measured(real))
+    except AttributeError as error:
+        error.add_note("The measure gets a jaxnet.Graph; with jit=False, call its to_networkx().")
+        raise
+    sides = _sides(parameters, labels, real.num_nodes)
+    names, nodes = _name_axes(observed.shape, sides, dims)
     options: dict[str, Any] = {"seed": seed, "out": out, "jit": jit, "progress": progress}
     copies = sweep(null_trial, replicates=replicates, data={NETWORK: real}, **options)
     with copies:
@@ -88,7 +99,7 @@ def null_test(
         if values.shape[1:] != observed.shape:
             raise ValueError(
                 f"the measure has shape {observed.shape} on the graph, but {values.shape[1:]} on "
-                "the copies; null must keep the nodes"
+                "the copies"
             )
         if (copies["checksum"] == int(Input(real).evaluate(_checksum))).all():
             warn("every copy is the network itself, so it cannot stand out; pass another null=")
@@ -98,53 +109,61 @@ def null_test(
 
     import xarray
 
-    labels = label_coordinates(labels_of({NETWORK: graph}), [NETWORK], {"node": real.num_nodes})
-    labels = labels.get("node", np.arange(real.num_nodes))
-    coordinates = {name: labels[numbers] for name, numbers in nodes.items()}
+    texts = label_coordinates(labels_of({NETWORK: graph}), [NETWORK], {NODE: real.num_nodes})
+    everyone = texts.get(NODE, np.arange(real.num_nodes))
+    coordinates = {name: everyone[numbers] for name, numbers in nodes.items()}
     coordinates["copies"] = names, found.pop("copies")
     variables = {name: (names, array) for name, array in {"observed": observed, **found}.items()}
     return xarray.Dataset(variables, coordinates, {"seed": seed, f"{REPLICATE}s": replicates})
 
 
-def _with_numbered_nodes(parameters: dict[str, Any], graph: GraphLike, size: int) -> dict[str, Any]:
-    """The copies have no labels."""
-
-    def numbered(nodes: Any) -> np.ndarray:
-        numbers, checks = select_nodes(nodes, size, node_labels(graph), "node")
-        enforce(checks)
-        return np.asarray(numbers)
-
-    given = {name: value for name, value in parameters.items() if value is not None}
-    chosen: dict[str, Any] = {x: numbered(given[x]) for x in ("rows", "columns") if x in given}
-    if isinstance(given.get("pairs"), tuple):
-        chosen["pairs"] = tuple(map(numbered, given["pairs"]))
-    return parameters | chosen
+def _as_copy(drawn: GraphLike, real: Graph) -> Graph:
+    """A graph that was built from a list of edges has its nodes in another order, or lacks some."""
+    copy, names = as_graph(drawn), node_labels(drawn)
+    if names is None and copy.num_nodes == real.num_nodes:
+        return copy
+    known = {str(node): node for node in range(real.num_nodes)}
+    if names is None or not all(as_label(name) in known for name in names):
+        raise TypeError(f"null must keep the nodes' numbers, from 0 to {real.num_nodes - 1}")
+    numbers = jnp.array([*(known[as_label(name)] for name in names), real.num_nodes], jnp.int32)
+    ends = numbers[copy.senders], numbers[copy.receivers]
+    return Graph(*ends, copy.weights, real.node_mask, real.num_nodes, copy.directed)
 
 
-def _as_values(result: Any) -> np.ndarray:
-    values = np.asarray(None if isinstance(result, Mapping | tuple) else result)
-    if values.dtype == object or values.dtype.kind in "SUc":
-        raise ValueError(
-            f"the measure must return a number or an array, not a {type(result).__name__}; "
-            "pick one of its parts, or stack them"
+def _as_array(result: Any, size: int) -> Any:
+    """NetworkX gives a dict by node."""
+    if isinstance(result, Mapping) and result.keys() <= set(range(size)):
+        return [result.get(node, np.nan) for node in range(size)]
+    if not isinstance(result, Array | np.ndarray | Real | np.bool_ | list):
+        raise TypeError(
+            "the measure must return a number, an array or a dict by the nodes' numbers, not "
+            f"this {type(result).__name__}; pick one of its parts, or stack them"
         )
-    return values
+    return result
+
+
+def _sides(
+    parameters: dict[str, Any], labels: Sequence[Hashable] | None, size: int
+) -> dict[str, np.ndarray]:
+    """The nodes that the axes `node` and `other` would stand for."""
+    if parameters.get("pairs") is not None:
+        return {}
+    chosen = (parameters.get(side) for side in ("rows", "columns"))
+    return {
+        name: np.arange(size) if nodes is None else select_nodes(nodes, size, labels, "node")[0]
+        for name, nodes in zip(NODE_AXES, chosen, strict=True)
+    }
 
 
 def _name_axes(
-    shape: tuple[int, ...], size: int, parameters: dict[str, Any], dims: Sequence[str] | None
+    shape: tuple[int, ...], sides: dict[str, np.ndarray], dims: Sequence[str] | None
 ) -> tuple[list[str], dict[str, np.ndarray]]:
-    """A name for each axis, and the nodes that `node` and `other` stand for."""
-    chosen = (parameters.get(side) for side in ("rows", "columns"))
-    sides = {
-        x: np.arange(size) if at is None else at for x, at in zip(NODE_AXES, chosen, strict=True)
-    }
+    """A name for each axis, and the sides that are among them."""
     if dims is None:
         dims = [f"dim_{axis}" for axis in range(len(shape))]
-        for names in (NODE_AXES, NODE_AXES[:1]) if parameters.get("pairs") is None else ():
+        for names in (NODE_AXES, NODE_AXES[:1]) if sides else ():
             axes = [name for name in names if sides[name].ndim]
-            last = tuple(sides[name].size for name in axes)
-            if axes and shape[-len(axes) :] == last and all(sides[x].ndim == 1 for x in axes):
+            if axes and [(x,) for x in shape[-len(axes) :]] == [sides[x].shape for x in axes]:
                 dims[-len(axes) :] = axes
                 break
     dims = [dims] if isinstance(dims, str) else list(dims)

@@ -25,6 +25,7 @@ Run = tuple[Group, int, int]
 """A position in a group, and a replicate's number."""
 
 MOST_FAILED_FIRST = 200
+MOST_ALIKE = 50
 MOST_CAUSES = 100
 """Messages quote values, so each refusal may have its own, and every batch stores them all."""
 SEEDING = "seed other libraries with int(jax.random.bits(key))"
@@ -59,16 +60,10 @@ class PlainTrial:
         return outcome, np.asarray(NOT_REFUSED)
 
     def require_own_draws(self) -> None:
-        """Two replicates differ at some point, or else the trial at least touches its key."""
-        for group, position, _ in self._runs(1):
-            one, other = (self._ahead(group, position, replicate) for replicate in (0, 1))
-            if isinstance(one, Exception) or not _same(one, other, rtol=0):
-                return
-            spent = _key(group, position, 0)
-            spent.delete()
-            try:
-                self._call(group, position, spent)
-            except Exception:
+        """Replicates differ at some point, or else the trial at least touches its key."""
+        for group, position, replicate in self._runs(min(self._plan.replicates, MOST_ALIKE) - 1):
+            one, other = (self._ahead(group, position, x) for x in (0, replicate + 1))
+            if not _same(one, other, rtol=0) or (not replicate and self._uses_key(group, position)):
                 return
         raise ValueError(SAME_REPLICATES.format(remedy=SEEDING))
 
@@ -81,6 +76,15 @@ class PlainTrial:
                 f"at {describe(self._point(group, position))} one key gave different results in "
                 f"two calls, so the folder could never resume; {SEEDING}, or leave out out="
             )
+
+    def _uses_key(self, group: Group, position: int) -> bool:
+        """Any use of a deleted array is an error."""
+        spent = _key(group, position, 0)
+        spent.delete()
+        try:
+            return isinstance(self._call(group, position, spent), Exception)
+        except Exception:
+            return True
 
     def _runs(self, replicates: int) -> Iterator[Run]:
         for replicate, group in itertools.product(range(replicates), self._plan.groups):

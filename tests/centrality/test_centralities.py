@@ -324,3 +324,9 @@ def test_undamped_pagerank_between_two_deep_wells():
     graph = jaxnet.Graph.from_dense(np.diag(slopes, 1) + np.diag(4 - slopes, -1), directed=True)
     with pytest.raises(jaxnet.ConvergenceError, match="mixes too slowly"):
         jaxnet.pagerank(graph, damping=1)
+
+
+def test_no_current_passes_a_leaf():
+    novel = nx.les_miserables_graph()
+    scores = np.asarray(jaxnet.current_flow_betweenness(novel))
+    assert (scores == 0).tolist() == [degree == 1 for _, degree in novel.degree]

@@ -44,6 +44,15 @@ def test_crowded_small_worlds_have_the_distribution_of_networkx(size, degree):
     assert chi2_contingency(table).pvalue > 1e-3
 
 
+def test_a_nearly_complete_small_world():
+    def draw(key):
+        return jaxnet.watts_strogatz(key, 20, 16, 0.5)
+
+    theirs = (nx.watts_strogatz_graph(20, 16, 0.5, seed) for seed in range(400))
+    assert_alike(jax.vmap(draw)(KEYS[:400]), theirs)
+    assert np.count_nonzero(jaxnet.watts_strogatz(KEYS[0], 200, 198, 0.5).to_dense()) == 200 * 198
+
+
 def test_the_ring_and_the_complete_graph():
     for degree, probability in ((4, 0), (8, 1)):
         np.testing.assert_array_equal(

@@ -78,9 +78,11 @@ def test_a_graph_that_cannot_be_rewired_is_reported():
     ],
 )
 def test_axes_get_their_labels(options, coordinates):
-    def entries(graph, rows=slice(None), columns=slice(None), pairs=None):
-        matrix = np.asarray(graph.to_dense())
-        return matrix[pairs] if pairs else matrix[rows][..., columns]
+    def entries(graph, rows=NOVEL.nodes, columns=NOVEL.nodes, pairs=None):
+        index, matrix = jaxnet.as_network(NOVEL).index, np.asarray(graph.to_dense())
+        if pairs:
+            return matrix[tuple(map(index, pairs))]
+        return matrix[index(rows)][..., index(columns)]
 
     test = jaxnet.null_test(entries, NOVEL, replicates=2, jit=False, **options)
     assert {name: index.tolist() for name, index in test.indexes.items()} == coordinates
@@ -95,10 +97,33 @@ def test_networkx_as_the_measure():
     np.testing.assert_allclose(theirs.to_dataarray(), ours.to_dataarray(), 1e-4)
 
 
+def test_the_measure_can_name_nodes_by_label():
+    club = nx.Graph(nx.karate_club_graph().edges)
+    assert list(club).index(33) != 33
+    test = jaxnet.null_test(jaxnet.pagerank, club, replicates=5, personalization={33: 1.0})
+    assert test["observed"].idxmax() == test["mean"].idxmax() == "33"
+
+
+def test_a_null_model_from_networkx_may_reorder_the_nodes():
+    def null(key, graph):
+        swapped = nx.double_edge_swap(graph.to_networkx(), 20, 999, int(jax.random.bits(key)))
+        return nx.Graph(reversed(list(swapped.edges)))
+
+    def degrees(graph):
+        return dict(graph.to_networkx().degree)
+
+    test = jaxnet.null_test(degrees, NOVEL, replicates=3, null=null, jit=False)
+    assert test["mean"].to_series().to_dict() == dict(NOVEL.degree)
+    with pytest.raises(TypeError, match="keep the nodes' numbers"):
+        jaxnet.null_test(degrees, NOVEL, null=lambda *_: NOVEL, jit=False)
+
+
 def test_mistakes():
+    with pytest.raises(AttributeError, match="call its to_networkx"):
+        jaxnet.null_test(nx.transitivity, NOVEL, jit=False)
     with pytest.raises(ValueError, match="must be functions"):
         jaxnet.null_test(NOVEL, jaxnet.degrees)
-    with pytest.raises(ValueError, match="a number or an array, not a dict"):
+    with pytest.raises(TypeError, match="not this dict"):
         jaxnet.null_test(lambda graph: {"a": 1}, NOVEL)
     with pytest.raises(ValueError, match="cannot name its axes"):
         jaxnet.null_test(jaxnet.degrees, NOVEL, dims=["a", "b"])

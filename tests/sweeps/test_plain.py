@@ -96,6 +96,8 @@ def test_randomness_has_to_come_from_the_key(tmp_path):
     always = jaxnet.sweep(lambda key: {"sure": seed_of(key) >= 0}, replicates=3, jit=False)
     assert always["sure"].all()
     counter = itertools.count(1)
+    rare = jaxnet.sweep(lambda key: {"a": next(counter) > 9}, replicates=20, jit=False)
+    assert 0 < rare["a"].mean() < 1
     with pytest.raises(ValueError, match="could never resume"):
         jaxnet.sweep(lambda key: {"a": next(counter)}, replicates=3, out=tmp_path, jit=False)
 

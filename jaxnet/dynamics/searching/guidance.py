@@ -13,7 +13,6 @@ from jaxnet.core.arguments import as_floats
 from jaxnet.core.checks import Check, enforce, require, spoil
 from jaxnet.core.tracing import on_host_if_possible
 from jaxnet.graph.adjacency import Adjacency, strengths, without_loops
-from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.hops import unweighted
 from jaxnet.graph.measure import Input
@@ -21,7 +20,7 @@ from jaxnet.graph.neighbours import product_term, sum_over_arcs
 from jaxnet.graph.rows import Rows, one_hot
 from jaxnet.graph.structure import degrees
 from jaxnet.queries.declaration import PAIR_MEASURES, PairMeasure
-from jaxnet.queries.request import own_parameters
+from jaxnet.queries.request import own_parameters, ranking_parameters
 
 
 def search_guidance(
@@ -60,8 +59,7 @@ def search_guidance(
     targets, checks = given.select_or_all(targets, "target")
     valid = enforce(checks)
     compute = partial(_by_measure, measure) if measure else LOCAL_KINDS[kind]
-    graph = given.source if isinstance(given.source, Graph) else given.source.weights
-    guidance = spoil(compute(graph, targets, **options), valid)
+    guidance = spoil(compute(given.graph, targets, **options), valid)
     if known is None:
         return guidance
     _, known = on_host_if_possible(known)
@@ -84,10 +82,7 @@ def _options(kind: str) -> list[str]:
 
 
 def _by_measure(measure: PairMeasure, graph: GraphLike, targets: Array, **options: Any) -> Array:
-    if all(options.get(name) is None for name in measure.parameters):
-        options |= measure.defaults
-    if "log" in own_parameters(measure.function):
-        options["log"] = True
+    options = ranking_parameters(measure, options)
     if measure.row_is_target or measure.symmetric:
         values: Array = measure.function(graph, rows=targets, **options)
     else:

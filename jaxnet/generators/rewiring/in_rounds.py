@@ -14,10 +14,10 @@ from jaxnet.core.hashing import GOLDEN, hash_pairs
 from jaxnet.core.indexing import IN_BOUNDS, take
 from jaxnet.core.lockstep import while_any
 from jaxnet.core.sorting import stable_order
-from jaxnet.generators.rewiring.edges import Edges
 from jaxnet.graph.adjacency import Arcs
 from jaxnet.graph.arc_sorting import order_of_pairs
 from jaxnet.graph.labelling import weak_labels
+from jaxnet.graph.simple import Edges
 
 TURNS_PER_SWAP = 5
 """A swap takes two edges, and claims get in each other's way."""

@@ -9,7 +9,7 @@ from jax.custom_batching import sequential_vmap
 from jaxtyping import Float
 
 from jaxnet.core.indexing import read, write
-from jaxnet.generators.rewiring.edges import Edges
+from jaxnet.graph.simple import Edges
 
 MOST_NODES = 2048
 """Past this the table leaves the cache."""

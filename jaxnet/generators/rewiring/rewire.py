@@ -12,14 +12,13 @@ from jaxnet.core.arguments import as_key, as_number
 from jaxnet.core.checks import Check, require
 from jaxnet.core.hardware import tuned
 from jaxnet.core.tracing import without_gradient
-from jaxnet.generators.rewiring.edges import Edges
 from jaxnet.generators.rewiring.in_rounds import swap_in_rounds
 from jaxnet.generators.rewiring.in_turn import MOST_NODES, swap_in_turn
-from jaxnet.graph.adjacency import Arcs, is_directed
-from jaxnet.graph.arc_sorting import merge_repeats
+from jaxnet.graph.adjacency import Arcs
 from jaxnet.graph.container import Graph
 from jaxnet.graph.convert import GraphLike, as_graph
 from jaxnet.graph.measure import Input
+from jaxnet.graph.simple import graph_of, list_edges
 
 MOST_SWAPS = 10_000
 
@@ -64,36 +63,12 @@ def rewire(
 def _rewire(
     arcs: Arcs, key: Array, swaps: Float[Array, ""], *, directed: bool, connected: bool
 ) -> tuple[Graph, list[Check]]:
-    size, capacity = arcs.num_nodes, arcs.weights.size // (1 if directed else 2)
-    edges = Edges(arcs.senders, arcs.receivers, jnp.int32(0), ~is_directed(arcs))
-    tails, heads, weights = (part[:capacity] for part in (*arcs.ends, arcs.weights))
-    if not directed:
-        tails, heads = edges.ordered(tails, heads)
-    tails, heads, weights = merge_repeats(tails, heads, weights, size)
-    is_loop = (weights > 0) & (tails == heads)
-    # Symmetric arcs are an undirected graph, so one of each two stands for both.
-    moves = (weights > 0) & jnp.where(edges.undirected, tails < heads, tails != heads)
-    count, num_loops = moves.sum(dtype=jnp.int32), is_loop.sum(dtype=jnp.int32)
-    places = jnp.where(is_loop, count + jnp.cumsum(is_loop, dtype=jnp.int32) - 1, capacity)
-    places = jnp.where(moves, jnp.cumsum(moves, dtype=jnp.int32) - 1, places)
-    tails, heads, weights = (jnp.zeros_like(x).at[places].set(x) for x in (tails, heads, weights))
-
-    edges = edges._replace(
-        tails=tails.astype(jnp.int32), heads=heads.astype(jnp.int32), count=count
-    )
-    swaps = jnp.where(count > 1, swaps, 0)
+    size, (edges, weights) = arcs.num_nodes, list_edges(arcs, directed=directed)
+    swaps = jnp.where(edges.count > 1, swaps, 0)
     in_turn = partial(swap_in_turn, key, edges, swaps, size)
     in_rounds = partial(swap_in_rounds, key, edges, swaps, size, connected=connected)
-    tails, heads, _, _ = tuned(
+    swapped = tuned(
         lambda tuning: tuning.vectorize or connected or size > MOST_NODES,
         lambda at_once: in_rounds() if at_once else in_turn(),
     )
-
-    slots, used = jnp.arange(capacity, dtype=jnp.int32), count + num_loops
-    if directed:
-        mirrors = jnp.where(edges.undirected & edges.in_use, used + slots, capacity)
-        tails, heads = tails.at[mirrors].set(heads), heads.at[mirrors].set(tails)
-        weights = weights.at[mirrors].set(weights)
-        used += jnp.where(edges.undirected, count, 0)
-    tails, heads = (jnp.where(slots < used, ends, size) for ends in (tails, heads))
-    return Graph(tails, heads, weights, arcs.node_mask, size, directed), []
+    return graph_of(swapped, weights, arcs.node_mask, directed=directed), []

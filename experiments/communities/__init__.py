@@ -1,0 +1,1 @@
+"""Communities, against Leiden and Infomap."""

@@ -1,0 +1,1 @@
+"""Link prediction, after Zhang and Chen."""

@@ -1,0 +1,1 @@
+"""Groups of nodes that are close to each other."""

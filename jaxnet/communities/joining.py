@@ -1,0 +1,137 @@
+"""From the closeness of neighbours to communities. A community is named by its first node."""
+
+from dataclasses import replace
+
+import jax.numpy as jnp
+from jax import Array, lax
+from jaxtyping import Bool, Float, Int
+
+from jaxnet.core.arithmetic import divide
+from jaxnet.core.hashing import hash_pairs
+from jaxnet.core.indexing import take
+from jaxnet.core.lockstep import while_any
+from jaxnet.core.segments import segment_sum
+from jaxnet.graph.adjacency import Arcs, keep_arcs, strengths
+from jaxnet.graph.labelling import joins_equal, sum_by_label, weak_labels
+
+Labels = Int[Array, " nodes"]
+
+TIE = 1e-4
+"""Values this close count as equal, so that rounding decides nothing."""
+MOST_ROUNDS = 200
+"""Closeness is not mutual, so a few nodes may chase each other for ever."""
+
+
+def between(links: Arcs, labels: Labels) -> Arcs:
+    """The graph of the communities, in which a loop holds twice the weight inside one."""
+    senders, receivers = links.at_senders(labels), links.at_receivers(labels)
+    return replace(links, senders=senders, receivers=receivers).sorted_arcs()
+
+
+def follow_closest(closeness: Arcs) -> Labels:
+    """The components that form if every node keeps only its strongest arc."""
+    nodes = jnp.arange(closeness.num_nodes, dtype=jnp.int32)
+    closest, _ = _best(closeness, closeness.weights, closeness.weights > 0)
+    return weak_labels(Arcs(nodes, closest, jnp.ones(nodes.size), closeness.node_mask, False))
+
+
+def settle(links: Arcs, closeness: Arcs, labels: Labels) -> Labels:
+    """Move nodes and merge communities, and in a component where that does harm, move with care.
+
+    If groups are faint, the largest community swallows the rest. That lowers the modularity.
+    """
+    components = weak_labels(links)
+    volumes = sum_by_label(strengths(links), components)
+
+    def refined(caution: Array) -> Labels:
+        moved = _move_nodes(closeness, labels, components, caution)
+        connected = weak_labels(keep_arcs(links, joins_equal(links, moved)))
+        return merge_weak(links, connected, divide(caution, volumes))
+
+    free, careful = lax.map(refined, jnp.array([0, 1], links.weights.dtype))
+    before, after = (_modularity(links, each, components) for each in (labels, free))
+    return jnp.where(after + TIE < before, careful, free)
+
+
+def merge_weak(links: Arcs, labels: Labels, chance: Float[Array, " nodes"] | None = None) -> Labels:
+    """Merge communities while the weight between two exceeds that inside one of them.
+
+    The pair with the most weight over the square of its larger size goes first. Pairs that are
+    each other's first choice go together. With `chance`, the weight between them must also exceed
+    it times their two total weights.
+    """
+    nodes = jnp.arange(labels.size, dtype=jnp.int32)
+
+    def merge(state: tuple[Labels, Array]) -> tuple[Labels, Array]:
+        labels, _ = state
+        joins = between(links, labels)
+        is_loop = joins.senders == joins.receivers
+        inside = strengths(keep_arcs(joins, is_loop)) / 2
+        sizes = segment_sum(jnp.ones_like(inside), labels, labels.size)
+        weaker = jnp.minimum(joins.at_senders(inside), joins.at_receivers(inside))
+        larger = jnp.maximum(joins.at_senders(sizes), joins.at_receivers(sizes))
+        is_due = ~is_loop & (joins.weights > (1 + TIE) * weaker)
+        if chance is not None:
+            totals = strengths(joins)
+            is_due &= joins.weights > joins.at_senders(chance * totals) * joins.at_receivers(totals)
+        urges = divide(joins.weights, larger**2)
+        choices, _ = _best(joins, urges, is_due)
+        is_mutual = take(choices, choices) == nodes
+        names = jnp.where(is_mutual, jnp.minimum(nodes, choices), nodes)
+        # Near ties can go round in a circle, and then one pair has to go first.
+        first = jnp.where(is_due, urges, -1).argmax()
+        ends = joins.senders[first], joins.receivers[first]
+        is_stuck = is_due.any() & (names == nodes).all()
+        names = jnp.where(is_stuck & (nodes == jnp.maximum(*ends)), jnp.minimum(*ends), names)
+        return take(names, labels), is_due.any()
+
+    return while_any(lambda state: state[1], merge, (labels, jnp.bool_(True)))[0]
+
+
+def _move_nodes(closeness: Arcs, labels: Labels, components: Labels, caution: Array) -> Labels:
+    """Each node goes where its neighbours matter most to it; with `caution`, more than by chance."""
+    nodes = jnp.arange(labels.size, dtype=jnp.int32)
+    given = strengths(closeness)
+    received = strengths(closeness.transposed())
+    expected = caution * divide(given, sum_by_label(received, components))
+
+    def move(state: tuple[Array, Labels, Array]) -> tuple[Array, Labels, Array]:
+        number, labels, _ = state
+        pulls = replace(closeness, receivers=closeness.at_receivers(labels)).sorted_arcs()
+        is_own = pulls.receivers == pulls.at_senders(labels)
+        volumes = segment_sum(received, labels, labels.size)
+        others = pulls.at_receivers(volumes) - jnp.where(is_own, pulls.at_senders(received), 0)
+        gains = pulls.weights - pulls.at_senders(expected) * others
+        choices, best = _best(pulls, gains, pulls.weights > 0)
+        staying = strengths(keep_arcs(pulls, is_own)) - expected * (
+            take(volumes, labels) - received
+        )
+        wants = best > staying + TIE * given
+        # Neighbours that moved together could trade places for ever.
+        may = hash_pairs(nodes, number, jnp.uint32(0)) >> 31 == 0
+        return number + 1, jnp.where(wants & may, choices, labels), wants.any()
+
+    start = (jnp.int32(0), labels, jnp.bool_(True))
+    return while_any(lambda state: state[2] & (state[0] < MOST_ROUNDS), move, start)[1]
+
+
+def _best(
+    arcs: Arcs, values: Float[Array, " arcs"], allowed: Bool[Array, " arcs"]
+) -> tuple[Int[Array, " nodes"], Float[Array, " nodes"]]:
+    """For each sender, the first receiver with the largest value, or else itself, and that value."""
+    size = arcs.num_nodes
+    lowest = jnp.full(size, jnp.inf, values.dtype)
+    largest = -arcs.min_by_sender(jnp.where(allowed, -values, jnp.inf), lowest)
+    is_best = allowed & (values + TIE * abs(values) >= arcs.at_senders(largest))
+    first = arcs.min_by_sender(
+        jnp.where(is_best, arcs.receivers, size), jnp.full(size, size, jnp.int32)
+    )
+    return jnp.where(first < size, first, jnp.arange(size, dtype=jnp.int32)), largest
+
+
+def _modularity(links: Arcs, labels: Labels, components: Labels) -> Float[Array, " nodes"]:
+    """For each node, that of its component on its own."""
+    total = sum_by_label(strengths(links), components)
+    inside = strengths(keep_arcs(links, joins_equal(links, labels)))
+    by_chance = strengths(links) * divide(sum_by_label(strengths(links), labels), total)
+    return divide(sum_by_label(inside - by_chance, components), total)

@@ -1,0 +1,1 @@
+"""Predicting missing links, and judging the predictions."""
