@@ -17,7 +17,7 @@ for setting in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
 
 NAMES = ["katz", "erdos", "resistance", "compilation", "gradients", "sizes", "reading", "storage"]
 NAMES += ["failures", "measures", "epidemics", "search", "startup", "scaling", "batched"]
-NAMES += ["queries", "training", "agreement", "laplacian", "nulls"]
+NAMES += ["queries", "training", "agreement", "laplacian", "nulls", "links", "communities"]
 
 
 def describe_machine():

@@ -38,6 +38,8 @@ KERNELS = {
     },
     "mean_infection_time": epidemics,
     "search": searches,
+    "erdos_communities": jaxnet.erdos_communities,
+    "fit_link_model": partial(jaxnet.fit_link_model, jax.random.key(0)),
     "clustering": jaxnet.clustering,
     "rewire": rewired_clustering,
 }

@@ -1,16 +1,12 @@
 """Null models and generators, per network in a sweep"""
 
-import os
-import subprocess
-import sys
-import tempfile
-import warnings
 from functools import cache, partial
 
 import jax
 import numpy as np
 
 import jaxnet
+from benchmarks.published import as_igraph, command, read
 from benchmarks.timing import (
     best_of,
     fresh_compilation_cache,
@@ -24,18 +20,6 @@ from benchmarks.timing import (
 
 SWAPS, SIZE, DEGREE = 10, 1000, 10
 RADIUS = np.sqrt(DEGREE / SIZE / np.pi).item()
-
-
-@cache
-def read(path):
-    with warnings.catch_warnings(action="ignore"):
-        return jaxnet.read_graph(path).graph
-
-
-def as_igraph(graph):
-    import igraph
-
-    return igraph.Graph(graph.num_nodes, np.c_[graph.senders, graph.receivers])
 
 
 @cache
@@ -85,16 +69,6 @@ def large():
         }
 
 
-def command(path):
-    arguments = [sys.executable, "-m", "jaxnet", "centrality", path, "--measure", "erdos"]
-    with tempfile.TemporaryDirectory() as folder:
-        options = {"env": os.environ | {"XDG_CACHE_HOME": folder}, "capture_output": True}
-        run = partial(
-            seconds, subprocess.run, [*arguments, "--null", "1000"], check=True, **options
-        )
-        return {"Command": "`--null 1000`", "First, s": f"{run():.1f}", "Again, s": f"{run():.1f}"}
-
-
 def run(data):
     degrees = np.asarray(jaxnet.degrees(jaxnet.barabasi_albert(jax.random.key(0), SIZE, 5)), int)
     generators = {
@@ -129,4 +103,4 @@ def run(data):
             yield compare(time_each, f"`{name}`", draw, partial(igraph_draws, *theirs), 400)
     yield from large()
     if data:
-        yield command(data / "jazz.net")
+        yield command("centrality", data / "jazz.net", "--measure", "erdos", "--null", "1000")

@@ -113,11 +113,11 @@ def tables(results):
         for mixing in lfr.mixing.values
         if mixing in (0.5, 0.6, 0.7, 0.8)
     } | {name: found for name, found in results.items() if name not in ("LFR", "tiers")}
+
+    def cell(found):
+        return f"{found.agreement.mean():.3f} ({found['count'].mean():.0f})"
+
     yield [
-        {"Agreement (communities)": name}
-        | {
-            x: f"{found.agreement.sel(algorithm=x).mean():.3f} ({found['count'].sel(algorithm=x).mean():.0f})"
-            for x in METHODS
-        }
+        {"Agreement (communities)": name} | {x: cell(found.sel(algorithm=x)) for x in METHODS}
         for name, found in rows.items()
     ]

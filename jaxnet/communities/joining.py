@@ -89,7 +89,7 @@ def merge_weak(links: Arcs, labels: Labels, chance: Float[Array, " nodes"] | Non
 
 
 def _move_nodes(closeness: Arcs, labels: Labels, components: Labels, caution: Array) -> Labels:
-    """Each node goes where its neighbours matter most to it; with `caution`, more than by chance."""
+    """Each node goes where neighbours matter most to it; with `caution`, more than by chance."""
     nodes = jnp.arange(labels.size, dtype=jnp.int32)
     given = strengths(closeness)
     received = strengths(closeness.transposed())
@@ -118,7 +118,7 @@ def _move_nodes(closeness: Arcs, labels: Labels, components: Labels, caution: Ar
 def _best(
     arcs: Arcs, values: Float[Array, " arcs"], allowed: Bool[Array, " arcs"]
 ) -> tuple[Int[Array, " nodes"], Float[Array, " nodes"]]:
-    """For each sender, the first receiver with the largest value, or else itself, and that value."""
+    """For each sender, the first receiver with the largest value or else itself, and that value."""
     size = arcs.num_nodes
     lowest = jnp.full(size, jnp.inf, values.dtype)
     largest = -arcs.min_by_sender(jnp.where(allowed, -values, jnp.inf), lowest)

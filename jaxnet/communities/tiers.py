@@ -89,7 +89,7 @@ def _links(adjacency: Adjacency) -> tuple[Arcs, Float[Array, ""]]:
 
 
 def _sums(matrix: PairMatrix, names: Labels, targets: Array | None) -> Float[Array, " arcs"]:
-    """For each arc between communities, Σ ψ[l, j] over the j in its sender and the l in the other."""
+    """For each arc between communities, Σ ψ[l, j] over j in its sender and l in its receiver."""
     links, unit = _links(matrix.adjacency)
     joins, size = between(links, names), names.size
 

@@ -16,5 +16,5 @@ class LabelledGraph(Graph):
 
 def with_node_labels(graph: Graph, labels: Sequence[Hashable] | None) -> Graph:
     """With None, a plain `Graph`."""
-    parts = [getattr(graph, part.name) for part in fields(Graph)]
-    return Graph(*parts) if labels is None else LabelledGraph(*parts, tuple(labels))
+    parts = {part.name: getattr(graph, part.name) for part in fields(Graph)}
+    return Graph(**parts) if labels is None else LabelledGraph(**parts, labels=tuple(labels))

@@ -82,7 +82,8 @@ def _mean(credit: Credit, linked: Any, unlinked: Any, *more: int) -> Array:
     if xp is np:
         lists = _as_ranks(*lists)
     linked, unlinked = (as_floats(scores, "the scores") for scores in lists)
-    return spoil(_mean_credit(credit, linked, unlinked, more), valid)
+    means: Array = _mean_credit(credit, linked, unlinked, more)
+    return spoil(means, valid)
 
 
 def _as_ranks(linked: np.ndarray, unlinked: np.ndarray) -> list[np.ndarray]:
@@ -97,7 +98,8 @@ def _as_ranks(linked: np.ndarray, unlinked: np.ndarray) -> list[np.ndarray]:
 @partial(jax.jit, static_argnums=0)
 def _mean_credit(credit: Credit, linked: Array, unlinked: Array, more: tuple[Array, ...]) -> Array:
     if linked.ndim > 1:
-        return jax.vmap(partial(_mean_credit, credit, more=more))(linked, unlinked)
+        means: Array = jax.vmap(partial(_mean_credit, credit, more=more))(linked, unlinked)
+        return means
     dtype = jnp.result_type(linked, unlinked, np.float32)
     linked, ordered = linked.astype(dtype), jnp.sort(unlinked.astype(dtype))
     is_real, counts = ~jnp.isnan(ordered), ~jnp.isnan(linked)

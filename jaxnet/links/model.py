@@ -35,7 +35,7 @@ UNDIRECTED_FOR = "the link model"
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False)
 class LinkModel:
-    """Called as `model(graph, pairs)`, it gives log-odds of a link, as if half of all pairs had one.
+    """Called as `model(graph, pairs)`, it gives the log-odds of a link if half the pairs have one.
 
     They are `bias` + Σ `weights` · (feature - `means`) / `scales`. So a weight is what one standard
     deviation of its feature adds. `pairs` are as for `link_scores`.
@@ -181,5 +181,5 @@ def _regression(
 
     start = jnp.zeros((inputs.shape[1], 1), dtype)
     bias, *weights = lax.fori_loop(0, NEWTON_STEPS, improve, start)[:, 0]
-    named = (dict(zip(NAMES, values, strict=True)) for values in (weights, means, scales))
-    return LinkModel(*named, bias)
+    named = [dict(zip(NAMES, values, strict=True)) for values in (weights, means, scales)]
+    return LinkModel(named[0], named[1], named[2], bias)

@@ -1,6 +1,7 @@
 """Any measure of pairs as a score for links."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -23,7 +24,7 @@ Ends = tuple[Int[Array, "*pairs"], Int[Array, "*pairs"]]
 def link_scores(
     measure: Callable[..., Array], graph: GraphLike, pairs: Any, **parameters: Any
 ) -> Float[Array, "..."]:
-    """How likely a link is between each of the `pairs`, by a measure. Only the order means anything.
+    """How likely a link is for each of the `pairs`, by a measure. Only the order has a meaning.
 
     - A distance is negated, and an Erdős number inverted, so that higher is always likelier.
     - On an undirected graph both directions are added. Otherwise (i, j) is the arc from i to j.
@@ -43,7 +44,7 @@ def link_scores(
     """
     declared, parameters = find_measure(measure, parameters)
     parameters = ranking_parameters(declared, parameters)
-    return score_pairs(graph, pairs, lambda *given: _scores(declared, *given, parameters))
+    return score_pairs(graph, pairs, partial(_scores, declared, parameters))
 
 
 def score_pairs(graph: GraphLike, pairs: Any, score: Callable[[Any, Ends], Array]) -> Array:
@@ -66,7 +67,7 @@ def _is_numbered(nodes: Any) -> bool:
     return isinstance(nodes, Array | np.ndarray) and nodes.dtype.kind in "iu"
 
 
-def _scores(measure: PairMeasure, graph: Any, ends: Ends, parameters: dict[str, Any]) -> Array:
+def _scores(measure: PairMeasure, parameters: dict[str, Any], graph: Any, ends: Ends) -> Array:
     def signed(first: Array, second: Array) -> Array:
         values: Array = measure.function(graph, pairs=(first, second), **parameters)
         if measure.large_is_close:

@@ -84,12 +84,12 @@ def _split(
     count = jnp.round(share * edges.count.astype(share.dtype)).astype(jnp.int32)
     count = jnp.int32(places) if exact else jnp.minimum(count, jnp.minimum(edges.count, places))
     free = num_unlinked(edges, arcs.node_mask)
-    details = {"count": count, "edges": edges.count}
     checks = [
         require(
             (count >= 1) & (count <= edges.count),
             "a split has to hide at least one edge and at most all, not {count} of {edges}",
-            **details,
+            count=count,
+            edges=edges.count,
         ),
         require(count <= free, "the graph has fewer unlinked pairs than edges to hide; hide fewer"),
     ]
@@ -117,7 +117,7 @@ def hide(
     hiding_key, drawing_key = jax.random.split(key)
     is_wanted = jnp.arange(places, dtype=jnp.int32) < count
     luck = _per_slot(hiding_key, weights.size, (), 2**30)
-    hidden = jnp.resize(stable_order(jnp.where(edges.in_use, luck, 2**30)), places)
+    hidden = jnp.resize(stable_order(jnp.where(edges.in_use, luck, 2**30)), (places,))
     weights = weights.at[jnp.where(is_wanted, hidden, weights.size)].set(0)
     linked = take(edges.tails, hidden), take(edges.heads, hidden)
     pairs = linked, _draw_unlinked(drawing_key, edges, node_mask, is_wanted)

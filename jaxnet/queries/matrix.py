@@ -84,7 +84,7 @@ class PairMatrix:
         state: Result,
         rows: Int[Array, " rows"],
     ) -> Result:
-        """`step(state, nodes, counts, block)` for blocks of rows. Rows past the last do not count."""
+        """`step(state, nodes, counts, block)` for blocks of rows. Those past the end are spare."""
         size = self.adjacency.num_nodes
         solve = self._solver(False, rows.size)
 

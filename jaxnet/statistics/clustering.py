@@ -1,6 +1,5 @@
 """How often the neighbours of a node are linked to each other."""
 
-
 import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float

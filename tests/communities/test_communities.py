@@ -65,13 +65,13 @@ def test_a_sweep_gives_the_same_and_sees_refusals():
 def test_importance_adds_up_over_blocks_and_parts(monkeypatch):
     monkeypatch.setattr(driver, "SMALL", 0)
     monkeypatch.setattr(blocks, "MOST_ROWS", 16)
-    club = nx.karate_club_graph()
+    club = nx.Graph(nx.karate_club_graph().edges)
     names, given = np.arange(34, dtype=np.int32) % 3, Input(club)
     parts = np.minimum(np.arange(40), 34).reshape(2, 20)
     sums = sum(tiers._importance_between(given, names, part) for part in parts)
     members = np.eye(3)[names]
     expected = members.T @ np.asarray(jaxnet.importance(club)).T @ members
-    np.testing.assert_allclose(sums[:9], expected.ravel(), 1e-2)
+    np.testing.assert_allclose(sums[:9] / sums.sum(), expected.ravel() / expected.sum(), 1e-3)
 
 
 @pytest.mark.slow

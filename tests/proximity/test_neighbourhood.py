@@ -32,7 +32,7 @@ def test_against_networkx(ours, theirs, size):
     simple = graph.without_self_loops().to_networkx()
     simple.add_node(7)
     i, j = np.nonzero(~np.eye(30, dtype=bool))
-    expected = [value for *_, value in theirs(simple, zip(i.tolist(), j.tolist(), strict=True))]
+    expected = [value for *_, value in theirs(simple, np.c_[i, j].tolist())]
     np.testing.assert_allclose(ours(graph, pairs=(i, j)), expected, 1e-6)
     np.testing.assert_allclose(ours(graph, rows=np.r_[:30, 0])[i, j], expected, 1e-6)
 
