@@ -1,17 +1,17 @@
 """Published networks, as graphs for both sides and as files for whole commands."""
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
 import warnings
 from functools import cache
-from pathlib import Path
 
+import jax
 import numpy as np
 
 import jaxnet
+from benchmarks.timing import in_new_process
 
 
 @cache
@@ -27,19 +27,24 @@ def as_igraph(graph):
     return igraph.Graph(graph.num_nodes, ends[np.asarray(graph.edge_mask)])
 
 
-def command(name, path, *options):
-    """The time and the peak memory of a first run, which has to compile. Needs Linux."""
+def _run_command(arguments):
+    from jaxnet import cli
+
     with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"XDG_CACHE_HOME": folder}
-        environment.pop("JAX_COMPILATION_CACHE_DIR", None)
-        arguments = [sys.executable, "-m", "jaxnet", name, path, *options]
-        start = time.perf_counter()
-        with subprocess.Popen([*arguments, "--out", Path(folder, "a.csv")], env=environment) as run:
-            _, status, usage = os.wait4(run.pid, 0)
+        jax.config.update("jax_compilation_cache_dir", None)
+        os.environ["XDG_CACHE_HOME"] = folder
+        sys.argv = ["jaxnet", *map(str, arguments), "--out", f"{folder}/table.csv"]
+        return cli.run()
+
+
+def command(name, path, *options):
+    """The time and the peak memory of a first run, which has to compile."""
+    start = time.perf_counter()
+    status, peak = in_new_process(_run_command, [name, path, *options])
     if status:
         raise RuntimeError(f"jaxnet {name} failed")
     return {
         "Command": f"`{' '.join([name, path.name, *options])}`",
         "s": f"{time.perf_counter() - start:.0f}",
-        "Peak, GB": f"{usage.ru_maxrss * 1024 / 1e9:.2f}",
+        "Peak, GB": f"{peak:.2f}",
     }

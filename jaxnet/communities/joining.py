@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.scipy.special import rel_entr
 from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.arithmetic import divide
@@ -11,13 +12,14 @@ from jaxnet.core.hashing import hash_pairs
 from jaxnet.core.indexing import take
 from jaxnet.core.lockstep import while_any
 from jaxnet.core.segments import segment_sum
-from jaxnet.graph.adjacency import Arcs, keep_arcs, strengths
+from jaxnet.graph.adjacency import Arcs, keep_arcs, reweighted, strengths
 from jaxnet.graph.labelling import joins_equal, sum_by_label, weak_labels
 
 Labels = Int[Array, " nodes"]
 
 TIE = 1e-4
 """Values this close count as equal, so that rounding decides nothing."""
+PASSES = 5
 MOST_ROUNDS = 200
 """Closeness is not mutual, so a few nodes may chase each other for ever."""
 
@@ -36,21 +38,25 @@ def follow_closest(closeness: Arcs) -> Labels:
 
 
 def settle(links: Arcs, closeness: Arcs, labels: Labels) -> Labels:
-    """Move nodes and merge communities, and in a component where that does harm, move with care.
+    """Move nodes and merge communities, but only for more than chance would give.
 
-    If groups are faint, the largest community swallows the rest. That lowers the modularity.
+    Without that caution, the largest community swallows the rest where groups are faint. No move
+    can part two groups that share a label, so each further pass starts from small pieces.
     """
-    components = weak_labels(links)
-    volumes = sum_by_label(strengths(links), components)
+    components, (mutual, _) = weak_labels(links), closeness.symmetrized()
+    chance = divide(1, sum_by_label(strengths(links), components))
 
-    def refined(caution: Array) -> Labels:
-        moved = _move_nodes(closeness, labels, components, caution)
-        connected = weak_labels(keep_arcs(links, joins_equal(links, moved)))
-        return merge_weak(links, connected, divide(caution, volumes))
+    def next_pass(_: Array, state: tuple[Labels, Labels, Array]) -> tuple[Labels, Labels, Array]:
+        pieces, best, best_fit = state
+        moved = _move_nodes(closeness, pieces, components)
+        found = merge_weak(links, weak_labels(keep_arcs(links, joins_equal(links, moved))), chance)
+        fit = _fit(links, found, components)
+        is_better = fit > best_fit + TIE
+        pieces = follow_closest(keep_arcs(mutual, joins_equal(mutual, found)))
+        return pieces, jnp.where(is_better, found, best), jnp.where(is_better, fit, best_fit)
 
-    free, careful = lax.map(refined, jnp.array([0, 1], links.weights.dtype))
-    before, after = (_modularity(links, each, components) for each in (labels, free))
-    return jnp.where(after + TIE < before, careful, free)
+    best: Labels = lax.fori_loop(0, PASSES, next_pass, (labels, labels, chance - jnp.inf))[1]
+    return best
 
 
 def merge_weak(links: Arcs, labels: Labels, chance: Float[Array, " nodes"] | None = None) -> Labels:
@@ -88,12 +94,12 @@ def merge_weak(links: Arcs, labels: Labels, chance: Float[Array, " nodes"] | Non
     return while_any(lambda state: state[1], merge, (labels, jnp.bool_(True)))[0]
 
 
-def _move_nodes(closeness: Arcs, labels: Labels, components: Labels, caution: Array) -> Labels:
-    """Each node goes where neighbours matter most to it; with `caution`, more than by chance."""
+def _move_nodes(closeness: Arcs, labels: Labels, components: Labels) -> Labels:
+    """Each node goes where neighbours matter most to it, beyond what chance gives."""
     nodes = jnp.arange(labels.size, dtype=jnp.int32)
     given = strengths(closeness)
     received = strengths(closeness.transposed())
-    expected = caution * divide(given, sum_by_label(received, components))
+    expected = divide(given, sum_by_label(received, components))
 
     def move(state: tuple[Array, Labels, Array]) -> tuple[Array, Labels, Array]:
         number, labels, _ = state
@@ -129,9 +135,20 @@ def _best(
     return jnp.where(first < size, first, jnp.arange(size, dtype=jnp.int32)), largest
 
 
-def _modularity(links: Arcs, labels: Labels, components: Labels) -> Float[Array, " nodes"]:
-    """For each node, that of its component on its own."""
-    total = sum_by_label(strengths(links), components)
-    inside = strengths(keep_arcs(links, joins_equal(links, labels)))
-    by_chance = strengths(links) * divide(sum_by_label(strengths(links), labels), total)
-    return divide(sum_by_label(inside - by_chance, components), total)
+def _fit(links: Arcs, labels: Labels, components: Labels) -> Float[Array, " nodes"]:
+    """What the labels tell of the edges, less what it takes to list them, per node of a component.
+
+    Unlike modularity, this gains nothing from splitting a small network further.
+    """
+
+    def share(parts: Array, wholes: Array) -> Array:
+        return divide(sum_by_label(parts, components), sum_by_label(wholes, components))
+
+    weights, ones = strengths(links), jnp.ones(labels.size, links.weights.dtype)
+    inside = share(strengths(keep_arcs(links, joins_equal(links, labels))), weights)
+    own = divide(sum_by_label(weights, labels), sum_by_label(weights, components))
+    by_chance = jnp.clip(share(weights * own, weights), TIE**2, 1 - TIE)
+    told = rel_entr(inside, by_chance) + rel_entr(jnp.maximum(1 - inside, 0), 1 - by_chance)
+    edges = share(strengths(reweighted(links, jnp.sign(links.weights))), ones) / 2
+    listing = jnp.log(sum_by_label(ones, components) / sum_by_label(ones, labels))
+    return edges * told - share(listing, ones)

@@ -33,9 +33,9 @@ def erdos_communities(graph: GraphLike, *, tier: int = 0) -> Int[Array, "*batch 
     """A label for each node's community: 0, 1, 2, ... in the order of their first nodes.
 
     Every node joins the neighbour that is closest to it by Erdős numbers. Nodes then move to where
-    their neighbours matter most to them, and groups that hold less than joins them merge. There is
-    nothing to tune and nothing random. Every community is connected, and masked nodes get labels
-    of their own, after all others.
+    their neighbours matter more than by chance, and groups merge that hold less than joins them.
+    There is nothing to tune and nothing random. Every community is connected, and masked nodes get
+    labels of their own, after all others.
 
     Args:
         graph: Undirected, weighted or not. Self-loops are ignored.
@@ -109,7 +109,7 @@ def _sums(matrix: PairMatrix, names: Labels, targets: Array | None) -> Float[Arr
 def _next_tier(
     adjacency: Adjacency, names: Labels, sums: Float[Array, " arcs"], *, is_first: bool
 ) -> tuple[tuple[Labels, Labels, Array], list[Check]]:
-    links, _ = _links(adjacency)
+    links = _links(adjacency)[0].sorted_arcs()
     joins = without_loops(between(links, names))
     sizes = segment_sum(jnp.ones(names.size, sums.dtype), names, names.size)
     means = jnp.where(joins.weights > 0, divide(sums, joins.at_receivers(sizes)), 0)
