@@ -1,24 +1,23 @@
 """From the closeness of neighbours to communities. A community is named by its first node."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.scipy.special import rel_entr
 from jaxtyping import Bool, Float, Int
 
+from jaxnet.communities.fit import TIE, Fit, Labels, measure_fit
 from jaxnet.core.arithmetic import divide
 from jaxnet.core.hashing import hash_pairs
 from jaxnet.core.indexing import take
 from jaxnet.core.lockstep import while_any
 from jaxnet.core.segments import segment_sum
-from jaxnet.graph.adjacency import Arcs, keep_arcs, reweighted, strengths
+from jaxnet.graph.adjacency import Arcs, keep_arcs, strengths
 from jaxnet.graph.labelling import joins_equal, sum_by_label, weak_labels
 
-Labels = Int[Array, " nodes"]
-
-TIE = 1e-4
-"""Values this close count as equal, so that rounding decides nothing."""
 PASSES = 5
 MOST_ROUNDS = 200
 """Closeness is not mutual, so a few nodes may chase each other for ever."""
@@ -46,16 +45,20 @@ def settle(links: Arcs, closeness: Arcs, labels: Labels) -> Labels:
     components, (mutual, _) = weak_labels(links), closeness.symmetrized()
     chance = divide(1, sum_by_label(strengths(links), components))
 
-    def next_pass(_: Array, state: tuple[Labels, Labels, Array]) -> tuple[Labels, Labels, Array]:
+    def next_pass(_: Array, state: tuple[Labels, Labels, Fit]) -> tuple[Labels, Labels, Fit]:
         pieces, best, best_fit = state
         moved = _move_nodes(closeness, pieces, components)
         found = merge_weak(links, weak_labels(keep_arcs(links, joins_equal(links, moved))), chance)
-        fit = _fit(links, found, components)
-        is_better = fit > best_fit + TIE
+        fit = measure_fit(links, found, components)
+        is_better = fit.beats(best_fit)
+        best, best_fit = jax.tree.map(partial(jnp.where, is_better), (found, fit), (best, best_fit))
         pieces = follow_closest(keep_arcs(mutual, joins_equal(mutual, found)))
-        return pieces, jnp.where(is_better, found, best), jnp.where(is_better, fit, best_fit)
+        # Where hubs lead all nodes into one piece, each node starts on its own.
+        is_whole = sum_by_label((pieces != components).astype(jnp.int32), components) == 0
+        return jnp.where(is_whole, jnp.arange(labels.size, dtype=jnp.int32), pieces), best, best_fit
 
-    best: Labels = lax.fori_loop(0, PASSES, next_pass, (labels, labels, chance - jnp.inf))[1]
+    start = labels, labels, Fit(chance - jnp.inf, chance - jnp.inf)
+    best: Labels = lax.fori_loop(0, PASSES, next_pass, start)[1]
     return best
 
 
@@ -124,31 +127,18 @@ def _move_nodes(closeness: Arcs, labels: Labels, components: Labels) -> Labels:
 def _best(
     arcs: Arcs, values: Float[Array, " arcs"], allowed: Bool[Array, " arcs"]
 ) -> tuple[Int[Array, " nodes"], Float[Array, " nodes"]]:
-    """For each sender, the first receiver with the largest value or else itself, and that value."""
-    size = arcs.num_nodes
-    lowest = jnp.full(size, jnp.inf, values.dtype)
-    largest = -arcs.min_by_sender(jnp.where(allowed, -values, jnp.inf), lowest)
-    is_best = allowed & (values + TIE * abs(values) >= arcs.at_senders(largest))
-    first = arcs.min_by_sender(
-        jnp.where(is_best, arcs.receivers, size), jnp.full(size, size, jnp.int32)
-    )
-    return jnp.where(first < size, first, jnp.arange(size, dtype=jnp.int32)), largest
+    """For each sender, the receiver with the largest value or else itself, and that value.
 
-
-def _fit(links: Arcs, labels: Labels, components: Labels) -> Float[Array, " nodes"]:
-    """What the labels tell of the edges, less what it takes to list them, per node of a component.
-
-    Unlike modularity, this gains nothing from splitting a small network further.
+    Ties go by a hash. By number, all nodes of a grid would lean one way and form a single chain.
     """
+    size = arcs.num_nodes
 
-    def share(parts: Array, wholes: Array) -> Array:
-        return divide(sum_by_label(parts, components), sum_by_label(wholes, components))
+    def least(keys: Array, among: Array, none: Any) -> Array:
+        return arcs.min_by_sender(jnp.where(among, keys, none), jnp.full(size, none, keys.dtype))
 
-    weights, ones = strengths(links), jnp.ones(labels.size, links.weights.dtype)
-    inside = share(strengths(keep_arcs(links, joins_equal(links, labels))), weights)
-    own = divide(sum_by_label(weights, labels), sum_by_label(weights, components))
-    by_chance = jnp.clip(share(weights * own, weights), TIE**2, 1 - TIE)
-    told = rel_entr(inside, by_chance) + rel_entr(jnp.maximum(1 - inside, 0), 1 - by_chance)
-    edges = share(strengths(reweighted(links, jnp.sign(links.weights))), ones) / 2
-    listing = jnp.log(sum_by_label(ones, components) / sum_by_label(ones, labels))
-    return edges * told - share(listing, ones)
+    largest = -least(-values, allowed, jnp.inf)
+    is_best = allowed & (values + TIE * abs(values) >= arcs.at_senders(largest))
+    lots = hash_pairs(jnp.minimum(*arcs.ends), jnp.maximum(*arcs.ends), jnp.uint32(1))
+    is_drawn = is_best & (lots == arcs.at_senders(least(lots, is_best, jnp.uint32(2**32 - 1))))
+    chosen = least(arcs.receivers, is_drawn, size)
+    return jnp.where(chosen < size, chosen, jnp.arange(size, dtype=jnp.int32)), largest

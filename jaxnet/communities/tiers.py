@@ -9,7 +9,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
-from jaxnet.communities.joining import Labels, between, follow_closest, merge_weak, settle
+from jaxnet.communities.fit import Labels
+from jaxnet.communities.joining import between, follow_closest, merge_weak, settle
 from jaxnet.core.arguments import as_count
 from jaxnet.core.arithmetic import divide
 from jaxnet.core.blocks import map_batch

@@ -79,9 +79,9 @@ def _mean(credit: Credit, linked: Any, unlinked: Any, *more: int) -> Array:
     gaps = [xp.pad(xp.isnan(x), [(0, 0)] * len(batch) + [(1, 0)]) for x in lists]
     checks = [require(~x[..., 1:2] & (x[..., :-1] <= x[..., 1:]), message) for x in gaps]
     valid = enforce(checks, len(batch))
-    if xp is np:
-        lists = _as_ranks(*lists)
-    linked, unlinked = (as_floats(scores, "the scores") for scores in lists)
+    dtype = jnp.promote_types(jnp.result_type(*lists, float), np.float32)
+    lists = _as_ranks(*lists) if xp is np else lists
+    linked, unlinked = (as_floats(scores, "the scores", dtype) for scores in lists)
     means: Array = _mean_credit(credit, linked, unlinked, more)
     return spoil(means, valid)
 
@@ -100,8 +100,7 @@ def _mean_credit(credit: Credit, linked: Array, unlinked: Array, more: tuple[Arr
     if linked.ndim > 1:
         means: Array = jax.vmap(partial(_mean_credit, credit, more=more))(linked, unlinked)
         return means
-    dtype = jnp.result_type(linked, unlinked, np.float32)
-    linked, ordered = linked.astype(dtype), jnp.sort(unlinked.astype(dtype))
+    dtype, ordered = linked.dtype, jnp.sort(unlinked)
     is_real, counts = ~jnp.isnan(ordered), ~jnp.isnan(linked)
     below, not_above = (jnp.searchsorted(ordered, linked, side) for side in ("left", "right"))
     above = is_real.sum(dtype=jnp.int32) - not_above

@@ -14,6 +14,7 @@ from jaxnet.core.tracing import is_traced, on_host_if_possible
 from jaxnet.graph.adjacency import Adjacency, is_directed
 from jaxnet.graph.convert import GraphLike
 from jaxnet.graph.measure import Input
+from jaxnet.graph.structure import connected_components
 from jaxnet.proximity.hops import hop_distances
 from jaxnet.queries.declaration import PairMeasure
 from jaxnet.queries.request import find_measure, ranking_parameters
@@ -31,6 +32,7 @@ def link_scores(
     - Katz similarity is its logarithm, by default at the fraction 0.05. Where PageRank,
       communicability or Leicht–Holme–Newman similarity is 0, as by underflow, the score is minus
       the hops between the two.
+    - A pair across components ranks last.
 
     Args:
         measure: Any measure of pairs, such as `adamic_adar`.
@@ -83,7 +85,11 @@ def _scores(measure: PairMeasure, parameters: dict[str, Any], graph: Any, ends: 
         both = signed(xp.stack([first, second]), xp.stack([second, first]))
         there, back = jnp.moveaxis(both, -1 - first.ndim, 0)
         scores = there + jnp.where(undirected, back, 0)
-    return _past_underflow(graph, ends, scores) if measure.fades else scores
+    if measure.unreached is None:
+        components = connected_components(graph)
+        is_apart = jnp.broadcast_to(components[first] != components[second], scores.shape)
+        return scores - jnp.where(is_apart, jnp.inf, 0).astype(scores.dtype)
+    return _past_underflow(graph, ends, scores) if measure.fades and scores.size else scores
 
 
 def _is_undirected(graph: Any) -> Bool[Array, ""]:

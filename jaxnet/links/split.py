@@ -128,24 +128,27 @@ def hide(
 def _draw_unlinked(
     key: Array, edges: Edges, node_mask: Bool[Array, " nodes"], is_wanted: Bool[Array, " pairs"]
 ) -> Pairs:
-    """Random pairs, drawn again where they are a loop, an edge or a repeat."""
-    existing = stable_order((~node_mask).astype(jnp.int32))
+    """Random pairs that are no loop, edge or repeat. A round draws one for each edge."""
+    existing, places = stable_order((~node_mask).astype(jnp.int32)), is_wanted.size
 
-    def draw_again(state: tuple[Array, Pairs, Array]) -> tuple[Array, Pairs, Array]:
-        number, (first, second), is_open = state
-        own = jax.random.fold_in(key, number)
-        drawn = take(existing, _per_slot(own, first.size, (2,), node_mask.sum(dtype=jnp.int32)))
-        one, other = edges.ordered(drawn[:, 0], drawn[:, 1])
-        first, second = jnp.where(is_open, one, first), jnp.where(is_open, other, second)
-        present = jnp.append(edges.in_use, is_wanted & (first != second))
-        fits = first_of_repeats(
-            jnp.append(edges.tails, first), jnp.append(edges.heads, second), present
+    def draw_more(state: tuple[Array, Pairs, Array]) -> tuple[Array, Pairs, Array]:
+        number, found, count = state
+        own, num_existing = jax.random.fold_in(key, number), node_mask.sum(dtype=jnp.int32)
+        drawn = edges.ordered(
+            *take(existing, _per_slot(own, edges.tails.size, (2,), num_existing)).T
         )
-        return number + 1, (first, second), is_wanted & ~fits[edges.tails.size :]
+        is_found = jnp.arange(places, dtype=jnp.int32) < count
+        present = jnp.concatenate([edges.in_use, is_found, edges.in_use & (drawn[0] != drawn[1])])
+        tails, heads = map(jnp.concatenate, zip(edges[:2], found, drawn, strict=True))
+        is_new = first_of_repeats(tails, heads, present)[-edges.tails.size :]
+        counts = count + jnp.cumsum(is_new, dtype=jnp.int32)
+        slots = jnp.where(is_new, counts - 1, places)
+        found = found[0].at[slots].set(drawn[0]), found[1].at[slots].set(drawn[1])
+        return number + 1, found, jnp.minimum(counts[-1], places)
 
-    zeros = jnp.zeros(is_wanted.size, jnp.int32)
-    start = (jnp.int32(0), (zeros, zeros), is_wanted)
-    return while_any(lambda state: state[2].any(), draw_again, start)[1]
+    zeros, wanted = jnp.zeros(places, jnp.int32), is_wanted.sum(dtype=jnp.int32)
+    start = (jnp.int32(0), (zeros, zeros), jnp.int32(0))
+    return while_any(lambda state: state[2] < wanted, draw_more, start)[1]
 
 
 def _per_slot(key: Array, count: int, shape: tuple[int, ...], limit: Any) -> Int[Array, "..."]:

@@ -68,6 +68,11 @@ def test_mistakes(jaxnet_command, arguments, message):
     assert message in jaxnet_command("links", "caves.txt", *arguments.split(), fails=True).err
 
 
+def test_too_few_edges_to_evaluate(jaxnet_command):
+    nx.write_edgelist(nx.path_graph(11), "path.txt", data=False)
+    assert "leaves 9 edges" in jaxnet_command("links", "path.txt", "--evaluate", fails=True).err
+
+
 @pytest.mark.usefixtures("caves")
 def test_communities(jaxnet_command):
     arguments = "--directed --out groups.csv --plot groups.png"

@@ -71,7 +71,7 @@ def test_importance_adds_up_over_blocks_and_parts(monkeypatch):
     sums = sum(tiers._importance_between(given, names, part) for part in parts)
     members = np.eye(3)[names]
     expected = members.T @ np.asarray(jaxnet.importance(club)).T @ members
-    np.testing.assert_allclose(sums[:9] / sums.sum(), expected.ravel() / expected.sum(), 1e-3)
+    np.testing.assert_allclose(sums[:9] / sums[:9].sum(), expected.ravel() / expected.sum(), 1e-3)
 
 
 @pytest.mark.slow
@@ -105,3 +105,24 @@ def test_no_array_has_an_entry_for_every_pair():
 def test_a_directed_graph_is_refused():
     with pytest.raises(ValueError, match="erdos_communities needs an undirected graph"):
         jaxnet.erdos_communities([[0, 1], [0, 0]])
+
+
+def test_stars_in_a_chain_do_not_collapse():
+    stars = nx.disjoint_union_all([nx.star_graph(11)] * 6)
+    nx.add_path(stars, range(0, SIZE, 12))
+    labels = jaxnet.erdos_communities(as_slots(nx.to_numpy_array(stars)))
+    assert labels.tolist() == (np.arange(SIZE) // 12).tolist()
+
+
+@pytest.mark.parametrize(
+    "network", [nx.path_graph(SIZE), nx.cycle_graph(SIZE), nx.barabasi_albert_graph(SIZE, 2, 1)]
+)
+def test_ties_and_hubs_do_not_chain_all_nodes(network):
+    labels = np.asarray(jaxnet.erdos_communities(as_slots(nx.to_numpy_array(network))))
+    assert nx.community.modularity(network, nx.utils.groups(dict(enumerate(labels))).values()) > 0.3
+
+
+@pytest.mark.parametrize("network", [nx.star_graph(40), nx.complete_graph(41), nx.wheel_graph(6)])
+def test_a_network_without_parts_stays_whole(network):
+    matrix = np.pad(nx.to_numpy_array(network), (0, SIZE - len(network)))
+    assert not jaxnet.erdos_communities(as_slots(matrix))[: len(network)].any()

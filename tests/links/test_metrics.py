@@ -42,3 +42,10 @@ def test_a_missing_score_is_refused(scores):
     with pytest.raises(ValueError, match="a score is NaN"):
         jaxnet.auc(scores, [1])
     assert np.isnan(compiled(np.ones(2), np.array(scores))).all()
+
+
+@pytest.mark.usefixtures("float64")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_dtype_is_kept(dtype):
+    scores = np.ones(2, dtype), np.zeros(3, dtype)
+    assert {x.dtype for x in (*metrics(*scores), *compiled(*scores))} == {np.dtype(dtype)}

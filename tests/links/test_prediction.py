@@ -28,10 +28,11 @@ ENDS = np.array([0, 5, 16, 33]), np.array([9, 30, 26, 2])
 def test_scores_are_symmetric_and_higher_inside_a_clique(name):
     cliques = nx.barbell_graph(5, 0)
     cliques.remove_edge(0, 1)
-    pairs = [[0, 1], [0, 9]], [[1, 0], [9, 0]]
+    cliques.add_edge(10, 11)
+    pairs = [[0, 1], [0, 9], [0, 10]], [[1, 0], [9, 0], [10, 0]]
     scores = jaxnet.link_scores(PAIR_MEASURES[name].function, cliques, pairs)
     np.testing.assert_allclose(scores[:, 0], scores[:, 1], 1e-5)
-    assert scores[0, 0] > scores[1, 0]
+    assert scores[0, 0] > scores[1, 0] >= scores[2, 0]
 
 
 def test_an_undirected_graph_adds_both_directions():
@@ -55,6 +56,7 @@ def test_underflow_keeps_the_order(measure, name):
     assert not measure(chain, pairs=pairs, **small)[:, 40:].any()
     scores = np.asarray(jaxnet.link_scores(measure, chain, pairs, **small))
     assert (np.diff(scores) < 0).all()
+    assert jaxnet.link_scores(measure, CLUB, ([], [])).shape == (0,)
 
 
 def test_the_features_are_what_their_names_say():

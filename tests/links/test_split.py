@@ -79,3 +79,11 @@ def test_spare_places_change_no_result():
 def test_impossible_splits(graph, options, message):
     with pytest.raises(ValueError, match=message):
         jaxnet.split_edges(KEY, graph, **options)
+
+
+def test_every_unlinked_pair_can_be_wanted():
+    first, second = np.triu_indices(200, 1)
+    is_edge = np.arange(first.size) % 11 > 0
+    graph = jaxnet.Graph.from_edges(first[is_edge], second[is_edge], num_nodes=200)
+    unlinked = jaxnet.split_edges(KEY, graph, count=(~is_edge).sum()).unlinked
+    assert sorted(listed(unlinked, 200)) == listed((first[~is_edge], second[~is_edge]), 200)

@@ -16,6 +16,7 @@ from jaxnet.cli.progress import Progress, with_progress
 from jaxnet.cli.reading import network_command, undirected_in_float32
 from jaxnet.core.arguments import MAX_INDEX
 from jaxnet.io.network import Network
+from jaxnet.links.model import LEAST_EDGES
 from jaxnet.plots.predictors import plot_predictors
 from jaxnet.queries.declaration import PAIR_MEASURES
 from jaxnet.queries.parts import cut
@@ -110,7 +111,10 @@ def _compare(
     graph: jaxnet.Graph, names: list[str], splits: int, seed: int, progress: Progress
 ) -> Any:
     # This raises the errors that a sweep would only count.
-    count = min(MOST_PAIRS, jaxnet.split_edges(jax.random.key(seed), graph).linked[0].size)
+    split = jaxnet.split_edges(jax.random.key(seed), graph)
+    if (left := int(split.graph.without_self_loops().edge_mask.sum())) < LEAST_EDGES:
+        raise ValueError(f"a split leaves {left} edges, but the model needs {LEAST_EDGES}")
+    count = min(MOST_PAIRS, split.linked[0].size)
 
     def trial(key: Array, graph: jaxnet.Graph, predictor: str) -> dict[str, Array]:
         split_key, fit_key = jax.random.split(key)
