@@ -14,7 +14,7 @@ from jaxnet.communities.joining import between, follow_closest, merge_weak, sett
 from jaxnet.core.arguments import as_count
 from jaxnet.core.arithmetic import divide
 from jaxnet.core.blocks import map_batch
-from jaxnet.core.checks import Check
+from jaxnet.core.checks import Check, ConvergenceError, require
 from jaxnet.core.indexing import take
 from jaxnet.core.segments import segment_sum
 from jaxnet.core.tracing import is_traced
@@ -117,5 +117,6 @@ def _next_tier(
     closeness = Arcs(*joins.ends, means, joins.node_mask, symmetric=False)
     names = take(follow_closest(closeness), names)
     names = settle(links, closeness, names) if is_first else merge_weak(links, names)
+    solved = require(~jnp.isnan(sums).any(), "the Erdős numbers were refused", ConvergenceError)
     is_last = ((links.weights == 0) | (links.at_senders(names) == links.at_receivers(names))).all()
-    return (names, numbered(names, links.node_mask), is_last), []
+    return (names, numbered(names, links.node_mask), is_last), [solved]

@@ -126,3 +126,10 @@ def test_ties_and_hubs_do_not_chain_all_nodes(network):
 def test_a_network_without_parts_stays_whole(network):
     matrix = np.pad(nx.to_numpy_array(network), (0, SIZE - len(network)))
     assert not jaxnet.erdos_communities(as_slots(matrix))[: len(network)].any()
+
+
+def test_refused_numbers_give_no_labels():
+    given = Input(as_slots(nested()))
+    names = np.arange(SIZE, dtype=np.int32)
+    step = jax.jit(lambda sums: given.evaluate(tiers._next_tier, names, sums, is_first=False)[1])
+    assert (step(np.full(2048, np.nan, np.float32)) == -1).all()
