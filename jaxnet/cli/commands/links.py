@@ -1,11 +1,12 @@
 """`jaxnet links`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -25,7 +26,11 @@ MODEL = "model"
 DEFAULTS = ("common-neighbors", "jaccard", "adamic-adar", "resource-allocation", "katz", "pagerank")
 MOST_PAIRS = 1000
 """Of each kind, per split. The error of an AUC is then at most 0.013."""
-HITS = 20
+METRICS: dict[str, Callable[..., Array]] = {
+    "auc": jaxnet.auc,
+    "hits_at_20": partial(jaxnet.hits_at, k=20),
+    "mrr": jaxnet.mean_reciprocal_rank,
+}
 
 
 @with_progress
@@ -110,40 +115,27 @@ def _likeliest(
 def _compare(
     graph: jaxnet.Graph, names: list[str], splits: int, seed: int, progress: Progress
 ) -> Any:
-    # This raises the errors that a sweep would only count.
-    split = jaxnet.split_edges(jax.random.key(seed), graph)
-    if (left := int(split.graph.without_self_loops().edge_mask.sum())) < LEAST_EDGES:
-        raise ValueError(f"a split leaves {left} edges, but the model needs {LEAST_EDGES}")
-    count = min(MOST_PAIRS, split.linked[0].size)
+    """A row of metrics for each split and predictor."""
+    import pandas
 
-    def trial(key: Array, graph: jaxnet.Graph, predictor: str) -> dict[str, Array]:
-        split_key, fit_key = jax.random.split(key)
+    rows = []
+    for number in range(splits):
+        split_key, fit_key = jax.random.split(jax.random.fold_in(jax.random.key(seed), number))
         rest, *lists = jaxnet.split_edges(split_key, graph)
-        pairs = tuple(jnp.stack([x[:count] for x in ends]) for ends in zip(*lists, strict=True))
-        if predictor == MODEL:
-            linked, unlinked = jaxnet.fit_link_model(fit_key, rest)(rest, pairs)
-        else:
-            linked, unlinked = jaxnet.link_scores(PAIR_MEASURES[predictor].function, rest, pairs)
-        return {
-            "auc": jaxnet.auc(linked, unlinked),
-            f"hits_at_{HITS}": jaxnet.hits_at(linked, unlinked, HITS),
-            "mrr": jaxnet.mean_reciprocal_rank(linked, unlinked),
-        }
-
-    notify(
-        f"each of {splits} splits hides 10% of the edges, and ranks {count:,} against as many pairs"
-    )
-    progress.begin("evaluating")
-    results = jaxnet.sweep(
-        trial,
-        {"predictor": names},
-        replicates=splits,
-        seed=seed,
-        data=[graph],
-        shared=["predictor"],
-        progress=progress.reach,
-    )
-    return results.drop_vars("failed").squeeze("graph", drop=True).to_dataframe()
+        first, second = np.asarray(lists)[..., :MOST_PAIRS].swapaxes(0, 1)
+        if not number:
+            if (left := int(rest.without_self_loops().edge_mask.sum())) < LEAST_EDGES:
+                raise ValueError(f"a split leaves {left} edges, but the model needs {LEAST_EDGES}")
+            notify(f"each split hides 10% of the edges, and ranks {first.shape[1]:,} of them")
+            progress.begin("evaluating")
+        for name in names:
+            if name == MODEL:
+                both = jaxnet.fit_link_model(fit_key, rest)(rest, (first, second))
+            else:
+                both = jaxnet.link_scores(PAIR_MEASURES[name].function, rest, (first, second))
+            rows.append([name, *(float(metric(*both)) for metric in METRICS.values())])
+        progress.reach((number + 1) / splits)
+    return pandas.DataFrame(rows, columns=["predictor", *METRICS])
 
 
 def _report(results: Any, out: Path | None, plot: Path | None, progress: Progress) -> None:
