@@ -274,7 +274,7 @@ def test_search_refusals(changes, message):
 @pytest.mark.parametrize(
     ("kind", "options", "message"),
     [
-        ("cats", {}, "kind must be one of communicability, cosine"),
+        ("cats", {}, "kind must be one of .* communicability, cosine"),
         ("degree", {"fraction": 0.5}, "degree guidance takes no options, not fraction"),
         ("katz", {"fraction": 1}, "below 1"),
         ("simsek-jensen", {"similarity": -KARATE[:1]}, "non-negative"),
