@@ -32,6 +32,8 @@ def test_command(jaxnet_command, command):
         nx.write_gml(nx.les_miserables_graph(), file)
     elif file == "lesmis.csv":
         nx.to_pandas_edgelist(nx.les_miserables_graph()).to_csv(file, index=False)
+    elif file.endswith(".net"):
+        nx.write_pajek(nx.Graph(graph.edges), file)
     elif file.endswith(".gml"):
         nx.write_gml(graph, file)
     else:
