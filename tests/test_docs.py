@@ -5,6 +5,7 @@ import runpy
 import sys
 from pathlib import Path
 
+import jax
 import matplotlib
 import networkx
 import pytest
@@ -34,6 +35,8 @@ OUTCOMES = {
 def test_python_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")
+    # This page takes longer to compute than to compile.
+    jax.config.update("jax_disable_most_optimizations", page.stem != "null-models")
     if page.stem not in ("README", "tutorial"):  # Newcomers follow these in an empty folder.
         networkx.write_gml(networkx.les_miserables_graph(), "lesmis.gml")
     text = page.read_text(encoding="utf-8")
