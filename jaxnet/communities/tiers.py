@@ -15,7 +15,7 @@ from jaxnet.core.arguments import as_count
 from jaxnet.core.arithmetic import divide
 from jaxnet.core.blocks import map_batch
 from jaxnet.core.checks import Check, ConvergenceError, require
-from jaxnet.core.indexing import take
+from jaxnet.core.indexing import first_places, take
 from jaxnet.core.segments import segment_sum
 from jaxnet.core.tracing import is_traced
 from jaxnet.graph.adjacency import Adjacency, Arcs, normalized, without_loops
@@ -96,7 +96,7 @@ def _sums(matrix: PairMatrix, names: Labels, targets: Array | None) -> Float[Arr
 
     def add(sums: Array, nodes: Array, counts: Array, block: Float[Array, "block nodes"]) -> Array:
         count, own = nodes.size, take(names, nodes)
-        places = jnp.full(size, count, jnp.int32).at[own].min(jnp.arange(count, dtype=jnp.int32))
+        places = first_places(own, size)
         block = jnp.where(counts[:, None], lax.stop_gradient(block) / unit, 0)
         block = segment_sum(segment_sum(block, take(places, own), count).T, names, size)
         return sums + block.at[joins.senders, take(places, joins.receivers)].get(

@@ -4,13 +4,24 @@ from typing import Any
 
 import jax.numpy as jnp
 from jax import Array, lax
-from jaxtyping import Int, Shaped
+from jaxtyping import Bool, Int, Shaped
 
 IN_BOUNDS: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
 
 
 def take(values: Shaped[Array, "nodes *rest"], nodes: Int[Array, "..."]) -> Array:
     return values.at[nodes].get(**IN_BOUNDS)
+
+
+def first_places(nodes: Int[Array, " rows"], num_nodes: int) -> Int[Array, " nodes"]:
+    """Where each node first stands among `nodes`. For the others it is past the end."""
+    places = jnp.arange(nodes.size, dtype=jnp.int32)
+    return jnp.full(num_nodes, nodes.size, jnp.int32).at[nodes].min(places)
+
+
+def packed_places(chosen: Bool[Array, " slots"]) -> Int[Array, " slots"]:
+    """Where the chosen slots go if they close ranks. The others go past the end."""
+    return jnp.where(chosen, jnp.cumsum(chosen, dtype=jnp.int32) - 1, chosen.size)
 
 
 def read(values: Shaped[Array, " entries"], place: Int[Array, ""]) -> Shaped[Array, ""]:

@@ -14,7 +14,7 @@ from jaxtyping import Bool, Float, Int, Shaped
 
 from jaxnet.core.arithmetic import divide, nearly_equal
 from jaxnet.core.checks import Check, require
-from jaxnet.core.indexing import IN_BOUNDS
+from jaxnet.core.indexing import IN_BOUNDS, first_places
 from jaxnet.core.precision import or_float64
 from jaxnet.core.segments import segment_sum, segment_take, sum_into_matrix
 from jaxnet.graph.arc_sorting import merge_repeats, weights_both_ways
@@ -180,7 +180,7 @@ def rows_of(links: Adjacency, nodes: Int[Array, " rows"]) -> Float[Array, "rows 
     if isinstance(links, Matrix):
         return links.weights[nodes]
     count, size = nodes.size, links.num_nodes
-    places = jnp.full(size, count, jnp.int32).at[nodes].min(jnp.arange(count, dtype=jnp.int32))
+    places = first_places(nodes, size)
     zeros = jnp.zeros((count, size), links.weights.dtype)
     rows = zeros.at[places[links.senders], links.receivers].add(links.weights, mode="drop")
     return rows[places[nodes]]

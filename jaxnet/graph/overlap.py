@@ -8,7 +8,7 @@ from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
 from jaxnet.core.hardware import tuned
-from jaxnet.core.indexing import IN_BOUNDS, take
+from jaxnet.core.indexing import IN_BOUNDS, first_places, packed_places, take
 from jaxnet.core.lockstep import batch_max
 from jaxnet.core.precision import wide_types
 from jaxnet.core.ragged import Step, fold_ragged
@@ -47,7 +47,7 @@ class NeighbourLists(NamedTuple):
                 (owners[1:] != owners[:-1]) | (ends[1:] != ends[:-1]), (1, 0), constant_values=True
             )
         degrees = jnp.zeros(size, jnp.int32).at[owners].add(present.astype(jnp.int32), **IN_BOUNDS)
-        places = jnp.where(present, jnp.cumsum(present, dtype=jnp.int32) - 1, present.size)
+        places = packed_places(present)
         owners, ends = (jnp.zeros_like(part).at[places].set(part) for part in (owners, ends))
         return cls(jnp.cumsum(degrees, dtype=jnp.int32) - degrees, degrees, owners, ends)
 
@@ -99,7 +99,7 @@ class NeighbourLists(NamedTuple):
     ) -> Float[Array, "rows nodes"]:
         """Entry [r, j] adds up the `values` of the nodes between `nodes[r]` and j."""
         count, size = nodes.size, self.degrees.size
-        rows = jnp.full(size, count, jnp.int32).at[nodes].min(jnp.arange(count, dtype=jnp.int32))
+        rows = first_places(nodes, size)
         own_rows = jnp.where(self.in_use, take(rows, self.owners), count)
 
         def add(sums: Array, arcs: Array, ranks: Array, is_real: Array) -> Array:

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
+from jaxnet.core.indexing import packed_places
 from jaxnet.graph.adjacency import Arcs, is_directed
 from jaxnet.graph.arc_sorting import merge_repeats
 from jaxnet.graph.container import Graph
@@ -40,7 +41,7 @@ def list_edges(arcs: Arcs, *, directed: bool) -> tuple[Edges, Float[Array, " slo
     # Symmetric arcs are an undirected graph, so one of each two stands for both.
     is_edge = (weights > 0) & jnp.where(undirected, tails < heads, tails != heads)
     count = is_edge.sum(dtype=jnp.int32)
-    places = jnp.where(is_loop, count + _places(is_loop), _places(is_edge))
+    places = jnp.where(is_loop, count + packed_places(is_loop), packed_places(is_edge))
     tails, heads, weights = (jnp.zeros_like(x).at[places].set(x) for x in (tails, heads, weights))
     return Edges(tails.astype(jnp.int32), heads.astype(jnp.int32), count, undirected), weights
 
@@ -50,17 +51,14 @@ def graph_of(
 ) -> Graph:
     """The reverse of `list_edges`. Nothing is left of an edge of weight 0."""
     size, is_used = node_mask.size, weights > 0
-    places = _places(is_used)
+    places = packed_places(is_used)
     unused = jnp.full_like(edges.tails, size)
     tails, heads = unused.at[places].set(edges.tails), unused.at[places].set(edges.heads)
     kept = jnp.zeros_like(weights).at[places].set(weights)
     if directed:
-        places = is_used.sum(dtype=jnp.int32) + _places(is_used & edges.in_use & edges.undirected)
+        places = is_used.sum(dtype=jnp.int32) + packed_places(
+            is_used & edges.in_use & edges.undirected
+        )
         tails, heads = tails.at[places].set(edges.heads), heads.at[places].set(edges.tails)
         kept = kept.at[places].set(weights)
     return Graph(tails, heads, kept, node_mask, size, directed)
-
-
-def _places(chosen: Bool[Array, " slots"]) -> Int[Array, " slots"]:
-    """Where the chosen slots go if they close ranks. The others go past the end."""
-    return jnp.where(chosen, jnp.cumsum(chosen, dtype=jnp.int32) - 1, chosen.size)

@@ -78,8 +78,9 @@ def _scores(measure: PairMeasure, parameters: dict[str, Any], graph: Any, ends: 
         return 1 / values if measure.row_is_target else 0 - values
 
     xp, first, second = on_host_if_possible(*ends)
-    undirected = np.True_ if measure.needs_undirected else _is_undirected(graph)
-    if measure.symmetric or measure.reverses or not (is_traced(undirected) or undirected):
+    has_directions = not (measure.symmetric or measure.reverses)
+    undirected = has_directions and (measure.needs_undirected or _is_undirected(graph))
+    if not (is_traced(undirected) or undirected):
         scores = signed(first, second)
     else:
         both = signed(xp.stack([first, second]), xp.stack([second, first]))

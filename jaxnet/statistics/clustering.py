@@ -34,7 +34,7 @@ def _clustering(adjacency: Adjacency) -> tuple[Array, list[Check]]:
     """With S = (A + Aᵀ)/2, the closed walks S³[i, i] over the most that there could be."""
     links = without_loops(lax.stop_gradient(adjacency))
     if isinstance(links, Arcs) and not is_crowded(links):
-        return clustering_of(*_both_ways(links)), []
+        return _by_lists(*_both_ways(links)), []
     shares = Matrix(jnp.sign(links.dense()), symmetric=False).symmetrized()[0].weights
     closed = (matmul(shares, shares) * shares).sum(axis=1)
     return divide(closed, shares.sum(axis=1) ** 2 - (shares**2).sum(axis=1)), []
@@ -55,7 +55,7 @@ def _both_ways(links: Arcs) -> tuple[NeighbourLists, Float[Array, " arcs"]]:
     )
 
 
-def clustering_of(lists: NeighbourLists, shares: Float[Array, " arcs"]) -> Float[Array, " nodes"]:
+def _by_lists(lists: NeighbourLists, shares: Float[Array, " arcs"]) -> Float[Array, " nodes"]:
     def total(values: Array, nodes: Array = lists.owners) -> Array:
         return segment_sum(values, nodes, lists.degrees.size)
 
